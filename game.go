@@ -85,7 +85,11 @@ func (g Grid) flipUpDown() Grid {
 
 // cells lists the grid's contents in reading order.
 func (g Grid) cells() []int {
-	return slices.Concat(g[0][:], g[1][:], g[2][:], g[3][:])
+	cells := make([]int, 0, size*size)
+	for _, row := range g {
+		cells = append(cells, row[:]...)
+	}
+	return cells
 }
 
 // deal adds a 2, or one time in ten a 4, on an empty cell, of which there must

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -290,7 +291,7 @@ const exampleScreen = `┏┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┳
 ┗┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┛
 Score 9972  Best 20312  Moves 556
 
-←↑↓→ move
+←↑↓→ move  r restart  x exit
 `
 
 func example() History {
@@ -298,9 +299,14 @@ func example() History {
 	return History{Game: Game{Grid: grid, Seed: 42, Moves: 556, Score: 9972}, Best: 20312}
 }
 
+func render(v View, w Window) string {
+	var screen bytes.Buffer
+	Render(&screen, v, w)
+	return screen.String()
+}
+
 func TestExactScreen(t *testing.T) {
-	want := clearScreen + strings.ReplaceAll(strings.TrimSuffix(exampleScreen, "\n"), "\n", "\r\n")
-	if got := Render(example()); got != want {
+	if got := render(View{History: example()}, Window{}); got != exampleScreen {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -314,10 +320,11 @@ func TestWholeGameThroughTheLoop(t *testing.T) {
 			want = want.Turn(move)
 		}
 	}
-	h := History{Game: NewGame(1)}
 	var out strings.Builder
-	err := play(&h, strings.NewReader(strings.Repeat(left+down+right+up, 200)+"R\x03"), &out)
-	if err != nil || !strings.Contains(out.String(), failureBanner) || h.Best != want.Score || h.Game != NewGame(2) {
-		t.Errorf("ends with %v, error %v", h, err)
+	s := session{in: strings.NewReader(strings.Repeat(left+down+right+up, 200) + "R\x03"), out: &out}
+	s.Game = NewGame(1)
+	err := s.play(func() Window { return Window{} })
+	if err != nil || !strings.Contains(out.String(), failureBanner) || s.Best != want.Score || s.Game != NewGame(2) {
+		t.Errorf("ends with %v, error %v", s.History, err)
 	}
 }

@@ -1,8 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
-	"strings"
 )
 
 const (
@@ -10,26 +11,65 @@ const (
 	frameMiddle = "┣┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉┫"
 	frameBottom = "┗┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┛"
 	frameSide   = "┋"
+	cellFormat  = "%6.0d  " // with a precision of 0, the number 0 prints as blanks
 
-	victoryBanner = "(ﾉ´▽｀)ﾉ♪ ------ Game victory ------ (ﾉ´▽｀)ﾉ♪"
-	failureBanner = "(；´д｀)ゞ ------ Game failure ------ (；´д｀)ゞ"
+	victoryFace, victoryBanner = "(ﾉ´▽｀)ﾉ♪", "------ Game victory ------"
+	failureFace, failureBanner = "(；´д｀)ゞ", "------ Game failure ------"
+
+	askRestart Question = "Press r again to restart"
+	askExit    Question = "Press x again to exit"
+
+	minColumns, minRows = 40, 12
+	paddedRows          = 20 // what the frame needs to keep its padding
+	faceColumns         = 48 // what a banner needs to keep its faces
 
 	clearScreen = "\x1b[H\x1b[2J"
 )
 
-// Render returns the text of one screen. Its last line is left open, since a
-// line break there would scroll a window that the screen just fills.
-func Render(h History) string {
-	g := h.Game
-	message, keys := "", "←↑↓→ move"
-	switch {
-	case g.Won():
-		message, keys = victoryBanner, "r restart  x exit"
-	case g.Lost():
-		message, keys = failureBanner, "r restart  x exit"
+// A Question asks the player to confirm a key.
+type Question string
+
+// A View is everything that a screen shows.
+type View struct {
+	History
+	Question Question // "" if none is open
+}
+
+// A Window is where screens go. The zero Window is a pipe.
+type Window struct {
+	FullScreen    bool
+	Columns, Rows int // 0 if unknown, which counts as large enough
+}
+
+func (w Window) has(columns, rows int) bool {
+	return cmp.Or(w.Columns, columns) >= columns && cmp.Or(w.Rows, rows) >= rows
+}
+
+// TooSmall reports whether the window has no room for the game.
+func (w Window) TooSmall() bool { return !w.has(minColumns, minRows) }
+
+// cut ends a line at the window's edge. It counts a column for each character,
+// which holds for all but the faces, and those are drawn only where they fit.
+func (w Window) cut(line string) string {
+	return fmt.Sprintf("%.*s", cmp.Or(w.Columns, len(line)), line)
+}
+
+// Render adds the text of one screen to a buffer. The caller can use the buffer
+// again, which matters: fresh memory costs more than all the rest of a turn.
+func Render(screen *bytes.Buffer, v View, w Window) {
+	start, newline, end := "", "\n", "\n"
+	if w.FullScreen {
+		// Raw mode adds no \r, and a last newline would scroll a window that is just full.
+		start, newline, end = clearScreen, "\r\n", ""
 	}
-	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", g.Score, h.Best, g.Moves)
-	return clearScreen + strings.Join(append(frame(g.Grid), figures, message, keys), "\r\n")
+	screen.WriteString(start)
+	if w.TooSmall() {
+		fmt.Fprintf(screen, "Needs %d×%d, Ctrl-C exits", minColumns, minRows)
+		return
+	}
+	drawFrame(screen, v.Game.Grid, w, newline)
+	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", v.Game.Score, v.Best, v.Game.Moves)
+	fmt.Fprint(screen, w.cut(figures), newline, w.cut(message(v, w)), newline, keysLine(v), end)
 }
 
 // ClosingLine returns what stays on the shell's screen after a game.
@@ -37,25 +77,48 @@ func ClosingLine(h History) string {
 	return fmt.Sprintf("Score %d, best %d, seed %d\n", h.Game.Score, h.Best, h.Game.Seed)
 }
 
-func frame(grid Grid) []string {
-	var lines []string
+func drawFrame(screen *bytes.Buffer, grid Grid, w Window, newline string) {
 	border := frameTop
 	for _, row := range grid {
-		padding := frameRow([size]int{})
-		lines = append(lines, border, padding, frameRow(row), padding)
+		fmt.Fprint(screen, border, newline)
+		lines := [][size]int{row}
+		if w.has(minColumns, paddedRows) {
+			lines = [][size]int{{}, row, {}}
+		}
+		for _, numbers := range lines {
+			for c := range size {
+				fmt.Fprintf(screen, frameSide+cellFormat, numbers[c])
+			}
+			screen.WriteString(frameSide + newline)
+		}
 		border = frameMiddle
 	}
-	return append(lines, frameBottom)
+	fmt.Fprint(screen, frameBottom, newline)
 }
 
-func frameRow(row [size]int) string {
-	line := frameSide
-	for _, tile := range row {
-		if tile == 0 {
-			line += "        " + frameSide
-		} else {
-			line += fmt.Sprintf("%6d  ", tile) + frameSide
-		}
+func message(v View, w Window) string {
+	switch {
+	case v.Question != "":
+		return string(v.Question)
+	case v.Game.Won():
+		return banner(victoryFace, victoryBanner, w)
+	case v.Game.Lost():
+		return banner(failureFace, failureBanner, w)
 	}
-	return line
+	return ""
+}
+
+func banner(face, text string, w Window) string {
+	if w.has(faceColumns, minRows) {
+		return face + " " + text + " " + face
+	}
+	return text
+}
+
+// keysLine lists the keys that work now. It always fits in minColumns.
+func keysLine(v View) (keys string) {
+	if !v.Game.Won() && !v.Game.Lost() {
+		keys = "←↑↓→ move  "
+	}
+	return keys + "r restart  x exit"
 }
