@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -8,6 +11,10 @@ import (
 const (
 	size        = 4 // cells along each side of the grid
 	winningTile = 2048
+	maxTile     = 131072
+	maxSum      = 262140 // one each of 4 to maxTile: no game gets further
+	maxCount    = 1e9    // scores and moves stop here, so that every game can be saved
+	maxUndo     = 10000
 )
 
 // A Grid holds the tiles by row and column, from the top left. An empty cell is 0.
@@ -38,25 +45,22 @@ func merge(line [size]int) (merged [size]int, points int) {
 }
 
 // MoveLeft merges each row from its left end.
-func (g Grid) MoveLeft() (Grid, int) {
-	total := 0
+func (g Grid) MoveLeft() (moved Grid, total int) {
 	for r := range size {
 		row, points := merge(g[r])
-		g[r] = row
-		total += points
+		moved[r], total = row, total+points
 	}
-	return g, total
+	return moved, total
 }
 
 // MoveDown merges each column from its bottom end.
-func (g Grid) MoveDown() (Grid, int) {
-	total := 0
+func (g Grid) MoveDown() (moved Grid, total int) {
 	for c := range size {
 		column, points := merge([size]int{g[3][c], g[2][c], g[1][c], g[0][c]})
-		g[3][c], g[2][c], g[1][c], g[0][c] = column[0], column[1], column[2], column[3]
+		moved[3][c], moved[2][c], moved[1][c], moved[0][c] = column[0], column[1], column[2], column[3]
 		total += points
 	}
-	return g, total
+	return moved, total
 }
 
 // MoveRight is MoveLeft in a mirror.
@@ -84,13 +88,7 @@ func (g Grid) flipUpDown() Grid {
 }
 
 // cells lists the grid's contents in reading order.
-func (g Grid) cells() []int {
-	cells := make([]int, 0, size*size)
-	for _, row := range g {
-		cells = append(cells, row[:]...)
-	}
-	return cells
-}
+func (g Grid) cells() []int { return slices.Concat(g[0][:], g[1][:], g[2][:], g[3][:]) }
 
 // deal adds a 2, or one time in ten a 4, on an empty cell, of which there must
 // be one. Every seed's games depend on the order of the two draws.
@@ -112,10 +110,11 @@ func (g Grid) deal(random *rand.Rand) Grid {
 // A Game is one position. It is a plain value: a copy is a snapshot, and ==
 // tells whether anything happened.
 type Game struct {
-	Grid  Grid
-	Seed  uint64
-	Moves int
-	Score int
+	Grid        Grid
+	Seed        uint64
+	Moves       int
+	Score       int
+	KeepPlaying bool // the player chose to play on past victory
 }
 
 // NewGame returns the two-tile opening that seed deals.
@@ -128,9 +127,7 @@ func NewGame(seed uint64) Game {
 
 // random returns the source of the tiles due now. It depends on the seed and
 // the move count alone, so the same move from the same game deals the same tile.
-func (g Game) random() *rand.Rand {
-	return rand.New(rand.NewPCG(g.Seed, uint64(g.Moves)))
-}
+func (g Game) random() *rand.Rand { return rand.New(rand.NewPCG(g.Seed, uint64(g.Moves))) }
 
 // Turn returns the game after a move and its new tile. It returns g itself if
 // the move changes nothing, or if the game is won.
@@ -139,40 +136,75 @@ func (g Game) Turn(move Move) Game {
 	if grid == g.Grid || g.Won() {
 		return g
 	}
-	g.Moves++
-	g.Score += points
+	g.Moves = min(g.Moves+1, maxCount)
+	g.Score = min(g.Score+points, maxCount)
 	g.Grid = grid.deal(g.random())
 	return g
 }
 
 // Won reports whether the game stands at victory.
-func (g Game) Won() bool {
-	return slices.Max(g.Grid.cells()) >= winningTile
-}
+func (g Game) Won() bool { return !g.KeepPlaying && slices.Max(g.Grid.cells()) >= winningTile }
 
-// Lost reports whether no move changes the grid. Victory comes first.
+// Lost reports whether no move changes the grid. Victory comes first. A full
+// grid can only merge, and what merges one way merges the opposite way too.
 func (g Game) Lost() bool {
-	for _, move := range []Move{Grid.MoveLeft, Grid.MoveDown, Grid.MoveRight, Grid.MoveUp} {
-		if grid, _ := move(g.Grid); grid != g.Grid {
-			return false
-		}
-	}
-	return !g.Won()
+	_, across := g.Grid.MoveLeft()
+	_, down := g.Grid.MoveDown()
+	return across+down == 0 && !slices.Contains(g.Grid.cells(), 0) && !g.Won()
 }
 
 // A History is the game in play and what is kept of the games before it.
 type History struct {
 	Game Game
-	Best int // the highest score so far
+	Best int    // the highest score so far, which nothing lowers
+	past []Game // what undo goes back to, oldest first
 }
 
 // Play takes a turn.
-func (h *History) Play(move Move) {
-	h.Game = h.Game.Turn(move)
-	h.Best = max(h.Best, h.Game.Score)
-}
+func (h *History) Play(move Move) { h.step(h.Game.Turn(move)) }
 
 // Restart begins the next seed's game.
-func (h *History) Restart() {
-	h.Game = NewGame(h.Game.Seed + 1)
+func (h *History) Restart() { h.step(NewGame(h.Game.Seed + 1)) }
+
+// step goes on to the next game, if it differs, and forgets what is beyond undo's reach.
+func (h *History) step(next Game) {
+	if next != h.Game {
+		h.past = append(h.past[max(0, len(h.past)+1-maxUndo):], h.Game)
+		h.Game, h.Best = next, max(h.Best, next.Score)
+	}
+}
+
+// CanUndo reports whether there is a step to take back.
+func (h History) CanUndo() bool { return len(h.past) > 0 }
+
+// Undo takes back the last turn or restart, if there is one.
+func (h *History) Undo() {
+	if last := len(h.past) - 1; h.CanUndo() {
+		h.Game, h.past = h.past[last], h.past[:last]
+	}
+}
+
+// PlayOn goes past victory. It is not a step, so undo brings the banner back
+// only by way of the winning move.
+func (h *History) PlayOn() { h.Game.KeepPlaying = h.Game.KeepPlaying || h.Game.Won() }
+
+// Resume returns the history that goes on from a saved game and best score, or
+// says in a player's words why they are not valid.
+func Resume(g Game, best int) (History, error) {
+	sum := 0
+	for _, tile := range g.Grid.cells() {
+		if tile != 0 && (tile < 2 || tile > maxTile || bits.OnesCount(uint(tile)) != 1) {
+			return History{}, fmt.Errorf("%d is not a tile: tiles are 2, 4, 8 and so on to %d", tile, maxTile)
+		}
+		sum += tile
+	}
+	switch {
+	case sum == 0:
+		return History{}, errors.New("the grid is missing or has no tiles")
+	case sum > maxSum:
+		return History{}, fmt.Errorf("the tiles add up to %d, and no game gets past %d", sum, maxSum)
+	case min(g.Score, best, g.Moves) < 0 || max(g.Score, best, g.Moves) > maxCount:
+		return History{}, fmt.Errorf("score %d, best %d, moves %d: each must be from 0 to a billion", g.Score, best, g.Moves)
+	}
+	return History{Game: g, Best: max(best, g.Score)}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,32 +13,39 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
+	"unicode"
 
 	"golang.org/x/term"
 )
 
 const help = `2048: slide the tiles, join equal ones, and reach 2048.
 
-Usage: 2048
+Usage: 2048 [-seed N] [-save FILE]
+  -seed N      deal game N: the same keys then give the same game
+  -save FILE   resume from FILE, and keep the game and best score there
 
 Keys, in either case and without Enter:
-  arrows                 move
-  r                      restart (press twice mid-game)
-  x, q                   exit (press twice mid-game)
-  Ctrl-C, Ctrl-D         exit at once
-  Ctrl-L                 redraw
+  arrows, w a s d, h j k l   move
+  u                          undo a move or a restart
+  p                          play on after victory
+  r                          restart (press twice mid-game)
+  x, q                       exit (press twice mid-game)
+  Ctrl-C, Ctrl-D             exit at once
+  Ctrl-L                     redraw
 
-In a pipe it prints 20 plain lines at the start and after each key.
+NO_COLOR=1 turns colour off. In a pipe it prints 20 plain lines at the start
+and after each key: echo wasd | 2048 -seed 1
 `
 
-func main() {
-	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
-}
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 // run is the whole program. It returns the exit status.
 func run(args []string, in, out *os.File, stderr io.Writer) int {
-	err := parseFlags(args)
+	seed, saveName, err := parseFlags(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		_, err = io.WriteString(out, help)
@@ -45,7 +53,7 @@ func run(args []string, in, out *os.File, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "2048: %v\nRun with -h for help.\n", err)
 		return 2
 	default:
-		err = runGame(rand.Uint64N(1e9), in, out)
+		err = runGame(seed, saveName, in, out)
 	}
 	if err != nil {
 		fmt.Fprintln(stderr, "2048:", err)
@@ -54,28 +62,47 @@ func run(args []string, in, out *os.File, stderr io.Writer) int {
 	return 0
 }
 
-func parseFlags(args []string) error {
+func parseFlags(args []string) (seed uint64, saveName string, err error) {
+	seed = rand.Uint64N(1e9) // short enough to pass on
 	flags := flag.NewFlagSet("2048", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	err := flags.Parse(args)
-	if err == nil && flags.NArg() > 0 {
+	flags.Func("seed", "", func(text string) (err error) { // flags.Uint64 would read 010 as 8
+		if seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return errors.New("want a whole number from 0 to 18446744073709551615")
+		}
+		return nil
+	})
+	flags.Func("save", "", func(text string) error {
+		if saveName = text; text == "" {
+			return errors.New("want a file name")
+		}
+		return nil
+	})
+	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	return err
+	return seed, saveName, err
 }
 
-func runGame(seed uint64, in, out *os.File) error {
+func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	s := session{in: bufio.NewReader(in), out: out}
 	s.Game = NewGame(seed)
-	var playErr error
+	if saveName != "" {
+		if err := s.file.open(saveName, &s.History); err != nil {
+			return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
+		}
+	}
 	inFd, outFd := int(in.Fd()), int(out.Fd())
 	if term.IsTerminal(inFd) && term.IsTerminal(outFd) && os.Getenv("TERM") != "dumb" {
-		playErr = s.playFullScreen(inFd, outFd)
+		err = s.playFullScreen(inFd, outFd)
 	} else {
-		playErr = s.play(func() Window { return Window{} })
+		err = s.play(func() Window { return Window{} })
+	}
+	if saveErr := s.file.keep(s.History); saveErr != nil {
+		err = fmt.Errorf("cannot save to %q: %w", saveName, saveErr)
 	}
 	_, printErr := io.WriteString(out, ClosingLine(s.History))
-	return cmp.Or(playErr, printErr)
+	return cmp.Or(err, printErr)
 }
 
 // The terminal and the loop
@@ -92,6 +119,7 @@ type session struct {
 	View
 	in               io.ByteScanner
 	out              io.Writer
+	file             saveFile
 	resized, stopped chan os.Signal // nil in a pipe
 }
 
@@ -113,34 +141,35 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 
 	return s.play(func() Window {
 		columns, rows, _ := term.GetSize(outFd) // 0×0 if the terminal cannot tell
-		return Window{FullScreen: true, Columns: columns, Rows: rows}
+		return Window{FullScreen: true, Colour: os.Getenv("NO_COLOR") == "", Columns: columns, Rows: rows}
 	})
 }
 
-// play draws a screen and takes a key, until the player leaves or the input ends.
+// play saves, draws a screen and takes a key, until the player leaves or the input ends.
 func (s *session) play(measure func() Window) error {
 	var screen bytes.Buffer
-	var next chan input // nil unless a key is being read
+	inputs, reading := make(chan input, 1), false
 	for {
+		s.SaveErr = s.file.keep(s.History)
 		window := measure()
 		Render(&screen, s.View, window)
 		if _, err := screen.WriteTo(s.out); err != nil {
 			return err
 		}
-		if next == nil {
-			next = readInBackground(s.in)
+		// Keys are read aside, so that a signal need not wait for one. They are read
+		// one at a time, since reading ahead makes each screen wait for a second thread.
+		if !reading {
+			reading = true
+			go func() { inputs <- readKey(s.in) }()
 		}
 		select {
 		case <-s.resized:
 		case sig := <-s.stopped:
 			return fmt.Errorf("stopped by a signal: %v", sig)
-		case in := <-next:
-			next = nil
-			if in.err != nil && in.err != io.EOF {
+		case in := <-inputs:
+			reading = false
+			if in.key == keyExitNow || !window.TooSmall() && s.act(in.key) {
 				return in.err
-			}
-			if in.err == io.EOF || in.key == keyExitNow || !window.TooSmall() && s.act(in.key) {
-				return nil
 			}
 		}
 	}
@@ -159,6 +188,10 @@ func (s *session) act(key Key) (exit bool) {
 		s.Play(Grid.MoveRight)
 	case keyUp:
 		s.Play(Grid.MoveUp)
+	case keyUndo:
+		s.Undo()
+	case keyPlayOn:
+		s.PlayOn()
 	case keyRestart:
 		if s.confirm(askRestart, asked) {
 			s.Restart()
@@ -182,7 +215,7 @@ func (s *session) confirm(question, asked Question) bool {
 // Keys
 
 // A Key is what the player asks for, whichever bytes said so.
-type Key int
+type Key byte
 
 const (
 	keyNone Key = iota
@@ -190,64 +223,50 @@ const (
 	keyDown
 	keyRight
 	keyLeft
+	keyUndo
+	keyPlayOn
 	keyRestart
 	keyExit
 	keyExitNow
 	keyRedraw
 )
 
-const (
-	ctrlC = 0x03
-	ctrlD = 0x04
-	ctrlL = 0x0c
-	esc   = 0x1b
-)
+const ctrlC, ctrlD, ctrlL, esc = 0x03, 0x04, 0x0c, 0x1b
 
-// An input is a key, or the reason why none came.
+// An input is a key. When no more can come it is keyExitNow, with the error if there was one.
 type input struct {
 	key Key
 	err error
 }
 
-// readInBackground reads one key, so that a signal need not wait for it. A reader
-// that went on to the next key would make each screen wait for a second thread.
-func readInBackground(in io.ByteScanner) chan input {
-	next := make(chan input, 1)
-	go func() {
-		key, err := readKey(in)
-		next <- input{key, err}
-	}()
-	return next
-}
-
 // readKey returns the next key that the game knows, and skips all others.
-func readKey(in io.ByteScanner) (Key, error) {
-	afterEsc := false
-	for {
+func readKey(in io.ByteScanner) input {
+	for afterEsc := false; ; {
 		b, err := in.ReadByte()
 		key := plainKey(b)
 		if afterEsc && (b == '[' || b == 'O') {
 			key, err = readSequence(in)
 		}
-		if key != keyNone || err != nil {
-			return key, err
+		switch {
+		case err == io.EOF:
+			return input{keyExitNow, nil}
+		case err != nil:
+			return input{keyExitNow, err}
+		case key != keyNone:
+			return input{key, nil}
 		}
 		afterEsc = b == esc
 	}
 }
 
+// plainKey returns the key that a byte is on its own.
 func plainKey(b byte) Key {
-	switch b {
-	case 'r', 'R':
-		return keyRestart
-	case 'x', 'X', 'q', 'Q':
-		return keyExit
-	case ctrlC, ctrlD:
-		return keyExitNow
-	case ctrlL:
-		return keyRedraw
-	}
-	return keyNone
+	return [256]Key{
+		'w': keyUp, 'a': keyLeft, 's': keyDown, 'd': keyRight,
+		'k': keyUp, 'h': keyLeft, 'j': keyDown, 'l': keyRight,
+		'u': keyUndo, 'p': keyPlayOn, 'r': keyRestart, 'x': keyExit, 'q': keyExit,
+		ctrlC: keyExitNow, ctrlD: keyExitNow, ctrlL: keyRedraw,
+	}[byte(unicode.ToLower(rune(b)))]
 }
 
 // readSequence consumes what follows ESC [ or ESC O, and returns the arrow that
@@ -273,3 +292,129 @@ func readSequence(in io.ByteScanner) (Key, error) {
 		}
 	}
 }
+
+// The save file
+
+const (
+	saveVersion   = 1
+	maxSaveBytes  = 64 << 10
+	byteOrderMark = "\ufeff"
+)
+
+// A record is the text of a save file, as a value. Every release must go on
+// reading the files of those before it.
+type record struct {
+	Version     int    `json:"version"`
+	Seed        uint64 `json:"seed"`
+	Moves       int    `json:"moves"`
+	Score       int    `json:"score"`
+	Best        int    `json:"best"`
+	KeepPlaying bool   `json:"keep_playing"`
+	Grid        Grid   `json:"grid"`
+}
+
+// UnmarshalJSON refuses a grid that the usual decoding would pad or cut: one
+// that does not encode back to its own text, spacing aside.
+func (g *Grid) UnmarshalJSON(text []byte) error {
+	err := json.Unmarshal(text, (*[size][size]int)(g))
+	again, _ := json.Marshal(g) // numbers always encode
+	if err != nil || !bytes.Equal(again, bytes.Join(bytes.Fields(text), nil)) {
+		return errors.New("the grid must be 4 rows of 4 whole numbers")
+	}
+	return nil
+}
+
+// decode reads the text of a save file, or says in a player's words what is wrong.
+func decode(text []byte) (History, error) {
+	var r record
+	strict := json.NewDecoder(bytes.NewReader(text))
+	strict.DisallowUnknownFields()
+	// Only Unmarshal sees text after the end, and only a Decoder sees unknown fields.
+	err := cmp.Or(json.Unmarshal(text, &r), strict.Decode(&r))
+	var syntax *json.SyntaxError
+	var mismatch *json.UnmarshalTypeError
+	switch {
+	case errors.As(err, &syntax):
+		line := 1 + bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n"))
+		err = fmt.Errorf("not JSON at line %d: %v", line, err)
+	case r.Version > saveVersion: // whatever else is amiss may be right in that version
+		err = fmt.Errorf("version %d is newer than this game, which reads version %d", r.Version, saveVersion)
+	case errors.As(err, &mismatch) && mismatch.Field == "":
+		err = errors.New("not a saved game, which starts with {")
+	case mismatch != nil && mismatch.Field == "keep_playing":
+		err = errors.New(`"keep_playing" must be true or false`)
+	case mismatch != nil:
+		err = fmt.Errorf("%q must be a whole number, neither negative nor huge", mismatch.Field)
+	case err != nil:
+		err = errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	case r.Version != saveVersion:
+		err = fmt.Errorf(`"version" must be there, and be %d`, saveVersion)
+	default:
+		return Resume(Game{r.Grid, r.Seed, r.Moves, r.Score, r.KeepPlaying}, r.Best)
+	}
+	return History{}, err
+}
+
+// A saveFile keeps a game between runs. The zero saveFile keeps nothing.
+type saveFile struct {
+	path  string // with links followed, so that a link stays a link
+	mode  os.FileMode
+	holds record // what was last written, unless a write has failed since
+}
+
+// open resumes h from the named file, unless that is missing or blank. It then
+// saves, so that a place that cannot be written is refused before play begins.
+func (f *saveFile) open(name string, h *History) error {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return errors.New("not a regular file")
+	}
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	info, statErr := file.Stat()
+	text, readErr := io.ReadAll(io.LimitReader(file, maxSaveBytes+1))
+	path, linkErr := filepath.EvalSymlinks(name)
+	if err := cmp.Or(statErr, readErr, linkErr, file.Close()); err != nil {
+		return err
+	}
+	if len(text) > maxSaveBytes {
+		return errors.New("over 64 KiB, too large for a saved game")
+	}
+	if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); len(bytes.TrimSpace(text)) > 0 {
+		if *h, err = decode(text); err != nil {
+			return err
+		}
+	}
+	f.path, f.mode = path, info.Mode()
+	return f.keep(*h)
+}
+
+// keep brings the file up to date. It writes beside it and then renames, so that
+// a kill or a full disk leaves the old game or the new, and never part of one.
+func (f *saveFile) keep(h History) error {
+	r := record{saveVersion, h.Game.Seed, h.Game.Moves, h.Game.Score, h.Best, h.Game.KeepPlaying, h.Game.Grid}
+	if f.path == "" || r == f.holds {
+		return nil
+	}
+	f.holds = record{}
+	temp, err := os.CreateTemp(filepath.Dir(f.path), ".2048-*")
+	if err != nil {
+		return cause(err)
+	}
+	temp.Chmod(f.mode)                                                        // a disk that has no modes may refuse, and can still save
+	text, _ := json.Marshal(r)                                                // numbers always encode
+	_, err = fmt.Fprintln(temp, strings.ReplaceAll(string(text), "[", "\n[")) // a line to each row
+	if err = cmp.Or(err, temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), f.path)
+	}
+	if err != nil {
+		os.Remove(temp.Name())
+		return cause(err)
+	}
+	f.holds = r
+	return nil
+}
+
+// cause strips a file error of its call and path, which mean nothing to a player.
+func cause(err error) error { return cmp.Or(errors.Unwrap(err), err) }

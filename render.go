@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/bits"
 )
 
 const (
@@ -23,7 +24,9 @@ const (
 	paddedRows          = 20 // what the frame needs to keep its padding
 	faceColumns         = 48 // what a banner needs to keep its faces
 
-	clearScreen = "\x1b[H\x1b[2J"
+	clearScreen  = "\x1b[H\x1b[2J"
+	setColours   = "\x1b[48;5;%d;38;5;%dm" // of the cell, then of the text
+	resetColours = "\x1b[m"
 )
 
 // A Question asks the player to confirm a key.
@@ -33,12 +36,13 @@ type Question string
 type View struct {
 	History
 	Question Question // "" if none is open
+	SaveErr  error    // why the save file is behind the game, if it is
 }
 
 // A Window is where screens go. The zero Window is a pipe.
 type Window struct {
-	FullScreen    bool
-	Columns, Rows int // 0 if unknown, which counts as large enough
+	FullScreen, Colour bool
+	Columns, Rows      int // 0 if unknown, which counts as large enough
 }
 
 func (w Window) has(columns, rows int) bool {
@@ -86,14 +90,28 @@ func drawFrame(screen *bytes.Buffer, grid Grid, w Window, newline string) {
 			lines = [][size]int{{}, row, {}}
 		}
 		for _, numbers := range lines {
-			for c := range size {
-				fmt.Fprintf(screen, frameSide+cellFormat, numbers[c])
+			for c, tile := range row {
+				if w.Colour && tile != 0 {
+					cell, text := colours(tile)
+					fmt.Fprintf(screen, frameSide+setColours+cellFormat+resetColours, cell, text, numbers[c])
+				} else {
+					fmt.Fprintf(screen, frameSide+cellFormat, numbers[c])
+				}
 			}
 			screen.WriteString(frameSide + newline)
 		}
 		border = frameMiddle
 	}
 	fmt.Fprint(screen, frameBottom, newline)
+}
+
+// colours returns a tile's entries in the 256-colour table. Themes leave those
+// from 16 up alone, so the contrast is the same on light and dark ones.
+func colours(tile int) (cell, text int) {
+	cells := [...]int{254, 223, 215, 202, 160, 125, 177, 62, 75, 78, 220, 28, 30, 19, 201, 94, 240}
+	texts := [...]int{16, 16, 16, 16, 231, 231, 16, 231, 16, 16, 16, 231, 16, 231, 16, 231, 231}
+	i := bits.TrailingZeros(uint(tile)) - 1 // 0 for a 2, 1 for a 4
+	return cells[i], texts[i]
 }
 
 func message(v View, w Window) string {
@@ -104,6 +122,8 @@ func message(v View, w Window) string {
 		return banner(victoryFace, victoryBanner, w)
 	case v.Game.Lost():
 		return banner(failureFace, failureBanner, w)
+	case v.SaveErr != nil:
+		return "Not saved: " + v.SaveErr.Error()
 	}
 	return ""
 }
@@ -117,8 +137,13 @@ func banner(face, text string, w Window) string {
 
 // keysLine lists the keys that work now. It always fits in minColumns.
 func keysLine(v View) (keys string) {
-	if !v.Game.Won() && !v.Game.Lost() {
+	if v.Game.Won() {
+		keys = "p play on  "
+	} else if !v.Game.Lost() {
 		keys = "←↑↓→ move  "
+	}
+	if v.CanUndo() {
+		keys += "u undo  "
 	}
 	return keys + "r restart  x exit"
 }
