@@ -1,14 +1,24 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/iotest"
+	"unicode/utf8"
 )
 
 const (
@@ -20,6 +30,8 @@ const (
 	// Boards that a move left takes to each banner.
 	nearVictory = "1024 1024 8 16 / 2 4 32 64 / 4 8 2 4 / 2 4 8 2"
 	nearFailure = ". 8 16 128 / 2 4 32 64 / 4 8 2 4 / 2 4 8 2"
+
+	largest = "131072 65536 32768 16384 / 1024 2048 4096 8192 / 512 256 128 64 / 4 8 16 32"
 )
 
 // board reads rows parted by "/", top first, with "." for an empty cell.
@@ -270,6 +282,28 @@ func TestNewTilesAreFair(t *testing.T) {
 	}
 }
 
+// These games are a promise to players, and may never change.
+func TestSeedsDealTheSameGamesForever(t *testing.T) {
+	for _, c := range []struct {
+		seed         uint64
+		first, last  string
+		moves, score int
+	}{
+		{0, ". . . . / . 2 . . / . . 2 . / . . . .", "2 8 2 4 / 4 2 64 2 / 16 256 4 8 / 8 2 8 2", 176, 2164},
+		{1, ". . . 4 / . . . . / . . . 4 / . . . .", "2 8 64 2 / 64 16 128 8 / 4 2 8 32 / 2 16 4 2", 164, 1628},
+		{42, ". . 4 . / . . . . / . . . . / . . . 2", "2 32 2 8 / 4 16 4 2 / 8 4 256 8 / 4 8 4 2", 168, 2004},
+		{math.MaxUint64, ". . 2 . / 2 . . . / . . . . / . . . .", "2 8 16 4 / 512 16 32 64 / 4 2 8 4 / 2 32 4 2", 327, 4708},
+	} {
+		if got := NewGame(c.seed).Grid; got != board(c.first) {
+			t.Errorf("seed %d opens with%v", c.seed, got)
+		}
+		s, _ := replay(t, NewGame(c.seed), strings.Repeat("asdw", 200))
+		if want := (Game{Grid: board(c.last), Seed: c.seed, Moves: c.moves, Score: c.score}); s.Game != want {
+			t.Errorf("seed %d ends as %v", c.seed, s.Game)
+		}
+	}
+}
+
 // Screen
 
 const exampleScreen = `┏┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┓
@@ -291,12 +325,21 @@ const exampleScreen = `┏┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┳
 ┗┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┛
 Score 9972  Best 20312  Moves 556
 
-←↑↓→ move  r restart  x exit
+←↑↓→ move  u undo  r restart  x exit
 `
 
-func example() History {
-	grid := board("2 . . . / 16 4 . . / 32 8 . 2 / 1024 128 4 2")
-	return History{Game: Game{Grid: grid, Seed: 42, Moves: 556, Score: 9972}, Best: 20312}
+func example() Game {
+	return Game{Grid: board("2 . . . / 16 4 . . / 32 8 . 2 / 1024 128 4 2"), Seed: 42, Moves: 556, Score: 9972}
+}
+
+// midGame returns a game that is under way on the given board.
+func midGame(text string) Game { return Game{Grid: board(text), Seed: 7, Moves: 9, Score: 100} }
+
+// view returns the view of a game that has something to undo.
+func view(g Game) View { return View{History: History{Game: g, Best: 20312, past: []Game{{}}}} }
+
+func terminal(columns, rows int) Window {
+	return Window{FullScreen: true, Columns: columns, Rows: rows}
 }
 
 func render(v View, w Window) string {
@@ -305,26 +348,746 @@ func render(v View, w Window) string {
 	return screen.String()
 }
 
+// lines splits a screen, plain or full, into its lines.
+func lines(screen string) []string {
+	return strings.Split(strings.NewReplacer(clearScreen, "", "\r", "").Replace(strings.TrimSuffix(screen, "\n")), "\n")
+}
+
+// footer returns the three lines under the frame.
+func footer(screen string) (figures, message, keys string) {
+	all := lines(screen)
+	return all[len(all)-3], all[len(all)-2], all[len(all)-1]
+}
+
+// width counts a line's columns, taking two for any character that a terminal may draw wide in the faces.
+func width(line string) int {
+	return utf8.RuneCountInString(line) + len(regexp.MustCompile("[｀；ゞ]").FindAllString(line, -1))
+}
+
 func TestExactScreen(t *testing.T) {
-	if got := render(View{History: example()}, Window{}); got != exampleScreen {
-		t.Errorf("got\n%s", got)
+	if got := render(view(example()), Window{}); got != exampleScreen {
+		t.Errorf("in a pipe, got\n%s", got)
+	}
+	want := "\x1b[H\x1b[2J" + strings.Join(lines(exampleScreen), "\r\n")
+	for _, w := range []Window{terminal(80, 24), terminal(40, 20), terminal(0, 0)} {
+		if got := render(view(example()), w); got != want {
+			t.Errorf("in %v, got %q", w, got)
+		}
 	}
 }
 
-// Loop
+func TestShortWindowDropsThePadding(t *testing.T) {
+	want := slices.DeleteFunc(lines(exampleScreen), func(line string) bool {
+		return line == "┋        ┋        ┋        ┋        ┋"
+	})
+	for _, rows := range []int{12, 19} {
+		if got := lines(render(view(example()), terminal(40, rows))); !slices.Equal(got, want) {
+			t.Errorf("in %d rows, got\n%s", rows, strings.Join(got, "\n"))
+		}
+	}
+}
+
+func TestFrameStays37ColumnsWithTheLargestTiles(t *testing.T) {
+	for _, line := range lines(render(view(midGame(largest)), Window{}))[:17] {
+		if width(line) != 37 {
+			t.Errorf("%d columns in %s", width(line), line)
+		}
+	}
+}
+
+func TestNothingWrapsOrScrolls(t *testing.T) {
+	long := view(Game{Grid: example().Grid, Score: maxCount, Moves: maxCount})
+	long.SaveErr = errors.New(strings.Repeat("é", 100))
+	views := []View{long, view(midGame(largest)), view(midGame(nearFailure).Turn(Grid.MoveLeft))}
+	for columns := 40; columns < 52; columns++ {
+		for rows := 12; rows < 22; rows++ {
+			for _, v := range views {
+				screen := render(v, terminal(columns, rows))
+				tooWide := slices.ContainsFunc(lines(screen), func(line string) bool { return width(line) > columns })
+				if tooWide || strings.Count(screen, "\n") >= rows || !utf8.ValidString(screen) {
+					t.Fatalf("%d×%d does not hold %q", columns, rows, screen)
+				}
+			}
+		}
+	}
+}
+
+func TestMessageAndKeysLines(t *testing.T) {
+	won, lost := view(midGame("2048")), view(midGame(nearFailure).Turn(Grid.MoveLeft))
+	unsaved := func(v View, q Question) View {
+		return View{History: v.History, Question: q, SaveErr: errors.New("disk full")}
+	}
+	const playing, atVictory, atFailure = "←↑↓→ move  u undo  r restart  x exit", "p play on  u undo  r restart  x exit", "u undo  r restart  x exit"
+	for _, c := range []struct {
+		view          View
+		columns       int
+		message, keys string
+	}{
+		{View{History: History{Game: NewGame(1)}}, 80, "", "←↑↓→ move  r restart  x exit"},
+		{won, 48, "(ﾉ´▽｀)ﾉ♪ ------ Game victory ------ (ﾉ´▽｀)ﾉ♪", atVictory},
+		{lost, 48, "(；´д｀)ゞ ------ Game failure ------ (；´д｀)ゞ", atFailure},
+		{won, 47, "------ Game victory ------", atVictory},
+		{unsaved(lost, ""), 47, "------ Game failure ------", atFailure},
+		{unsaved(view(example()), ""), 80, "Not saved: disk full", playing},
+		{unsaved(view(example()), askExit), 80, "Press x again to exit", playing},
+		{unsaved(view(example()), askRestart), 80, "Press r again to restart", playing},
+	} {
+		if _, message, keys := footer(render(c.view, terminal(c.columns, 24))); message != c.message || keys != c.keys {
+			t.Errorf("got %q and %q, want %q and %q", message, keys, c.message, c.keys)
+		}
+	}
+}
+
+// luminance is WCAG's relative luminance of an entry from 16 to 255 of the 256-colour table.
+func luminance(entry int) (total float64) {
+	for i, weight := range []float64{0.2126, 0.7152, 0.0722} {
+		level := 8 + 10*(entry-232) // the ramp of greys
+		if entry < 232 {
+			level = []int{0, 95, 135, 175, 215, 255}[(entry-16)/[]int{36, 6, 1}[i]%6]
+		}
+		if x := float64(level) / 255; x <= 0.04045 {
+			total += weight * x / 12.92
+		} else {
+			total += weight * math.Pow((x+0.055)/1.055, 2.4)
+		}
+	}
+	return total
+}
+
+func TestEachTileHasItsOwnReadableColour(t *testing.T) {
+	const gold = 220
+	owners := map[int]int{}
+	for tile := 2; tile <= maxTile; tile *= 2 {
+		cell, text := colours(tile)
+		if min(cell, text) < 16 || max(cell, text) > 255 || owners[cell] != 0 {
+			t.Fatalf("%d has colours %d and %d; taken so far: %v", tile, cell, text, owners)
+		}
+		owners[cell] = tile
+		a, b := luminance(cell)+0.05, luminance(text)+0.05
+		if contrast := max(a, b) / min(a, b); contrast < 4.5 {
+			t.Errorf("%d has a contrast of %.2f", tile, contrast)
+		}
+	}
+	if owners[gold] != winningTile {
+		t.Errorf("%d is gold", owners[gold])
+	}
+}
+
+func TestColourFillsTheCellAndChangesNoText(t *testing.T) {
+	v := view(midGame(". 2048"))
+	screen := render(v, Window{FullScreen: true, Colour: true})
+	for i, inside := range []string{"        ", "  2048  ", "        "} {
+		want := "┋        ┋\x1b[48;5;220;38;5;16m" + inside + "\x1b[m┋        ┋        ┋"
+		if got := lines(screen)[1+i]; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(screen, ""); got != render(v, terminal(0, 0)) {
+		t.Errorf("without its colours the screen is %q", got)
+	}
+}
+
+// Keys and the loop
+
+// A writerFunc lets a test look at each write as it comes.
+type writerFunc func(text string)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(string(p))
+	return len(p), nil
+}
+
+func pipe() Window { return Window{} }
+
+// replayIn plays keys in a window, and returns the session and each write that it
+// made. It plays them in one read and again byte by byte, and the two must agree.
+func replayIn(t *testing.T, w Window, g Game, keys string) (s session, screens []string) {
+	t.Helper()
+	var first []string
+	for _, in := range []io.Reader{strings.NewReader(keys), iotest.OneByteReader(strings.NewReader(keys))} {
+		first, screens = screens, nil
+		s = session{in: bufio.NewReader(in), out: writerFunc(func(text string) { screens = append(screens, text) })}
+		s.History = History{Game: g, Best: g.Score}
+		if err := s.play(func() Window { return w }); err != nil {
+			t.Fatalf("%q: %v", keys, err)
+		}
+	}
+	if !slices.Equal(first, screens) {
+		t.Fatalf("%q plays differently byte by byte", keys)
+	}
+	return s, screens
+}
+
+func replay(t *testing.T, g Game, keys string) (s session, screens []string) {
+	t.Helper()
+	return replayIn(t, pipe(), g, keys)
+}
+
+func TestEveryFormOfAMoveKeyMoves(t *testing.T) {
+	g := midGame(". / . 2 4")
+	for m, move := range allMoves() {
+		final, letters := "DBCA"[m:m+1], []string{"ahAH", "sjSJ", "dlDL", "wkWK"}[m]
+		forms := strings.Split(letters, "")
+		for _, start := range []string{"\x1b[", "\x1bO", "\x1b[1;5", "\x1b[1;2", "\x1b\x1b[", "\x1b[1;\x1b["} {
+			forms = append(forms, start+final)
+		}
+		for _, keys := range append(forms, "\x1b"+letters[:1], "\x1b[\n"+letters[:1]) {
+			if s, screens := replay(t, g, keys); s.Game != g.Turn(move) || len(screens) != 2 {
+				t.Errorf("%q gives %d screens and%v", keys, len(screens), s.Game.Grid)
+			}
+		}
+	}
+}
+
+func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
+	others := []string{
+		"\x1b[[A", "\x1b[[D", "\x1bOx", "\x1bOq", "\x1bO2Q", "\x1bOP", "\x1bOS", "\x1b[H", "\x1b[15~", "\x1b[3$",
+		"\x1b[1;2R", "\x1b[a", "\x1b[97;5u", "\x1b[?1;2c", "\x1b[?1A", "\x1b[1 A", "\x1b[<0;3;4M", "ф", "Ł",
+	}
+	for b := range 256 {
+		if !strings.ContainsRune("wasdhjklurpxqWASDHJKLURPXQ\x03\x04\x0c", rune(b)) {
+			others = append(others, string([]byte{byte(b)}))
+		}
+	}
+	g := example()
+	for _, other := range others {
+		if s, screens := replay(t, g, other+"w"); s.Game != g.Turn(Grid.MoveUp) || len(screens) != 2 {
+			t.Errorf("%q and w give %d screens and%v", other, len(screens), s.Game.Grid)
+		}
+	}
+}
+
+func TestEndlessSequenceTakesNoMemory(t *testing.T) {
+	text, in := "\x1b["+strings.Repeat("1;", 1<<19)+"A", new(strings.Reader)
+	var got input
+	allocations := testing.AllocsPerRun(2, func() {
+		in.Reset(text)
+		got = readKey(in)
+	})
+	if allocations > 0 || got.key != keyUp {
+		t.Errorf("%v allocations, and %v", allocations, got)
+	}
+}
 
 func TestWholeGameThroughTheLoop(t *testing.T) {
 	want := NewGame(1)
-	for range 200 {
-		for _, move := range allMoves() {
-			want = want.Turn(move)
+	for i := range 800 {
+		want = want.Turn(allMoves()[i%4])
+	}
+	s, screens := replay(t, NewGame(1), strings.Repeat(left+down+right+up, 200)+"R")
+	if len(screens) != 802 || !want.Lost() || screens[800] != render(View{History: History{want, want.Score, s.past}}, pipe()) {
+		t.Errorf("after %d screens, the game ends with\n%s", len(screens), screens[len(screens)-2])
+	}
+	if s.Game != NewGame(2) || s.Best != want.Score {
+		t.Errorf("the restart gives %v and a best of %d", s.Game, s.Best)
+	}
+}
+
+func TestWhichKeysExit(t *testing.T) {
+	for _, c := range []struct {
+		from  Game
+		exits bool
+		keys  []string
+	}{
+		{example(), true, []string{"\x03", "\x04", "xx", "qq", "Xq", "x\r\nx", "x\x1bOPx", "r\x03", "\x1b\x03", "\x1b[1;\x03"}},
+		{example(), false, []string{"", "x", "xr", "rx", "xwx", "x\x0cx", "xux", "xpx", "\x1a"}},
+		{NewGame(1), true, []string{"x", "Q"}},
+		{midGame(nearVictory), true, []string{"ax", "aX", "a\x03"}},
+		{midGame(nearFailure), true, []string{"ax", "aX", "a\x04"}},
+		{midGame(nearFailure), false, []string{"a", "aw", "aux"}},
+	} {
+		for _, keys := range c.keys {
+			_, before := replay(t, c.from, keys)
+			_, after := replay(t, c.from, keys+"\x0c")
+			if exits := len(after) == len(before); exits != c.exits {
+				t.Errorf("%q exits: %v, from%v", keys, exits, c.from.Grid)
+			}
 		}
 	}
-	var out strings.Builder
-	s := session{in: strings.NewReader(strings.Repeat(left+down+right+up, 200) + "R\x03"), out: &out}
-	s.Game = NewGame(1)
-	err := s.play(func() Window { return Window{} })
-	if err != nil || !strings.Contains(out.String(), failureBanner) || s.Best != want.Score || s.Game != NewGame(2) {
-		t.Errorf("ends with %v, error %v", s.History, err)
+}
+
+func TestWhatKeysDo(t *testing.T) {
+	g, open := example(), midGame("1024 1024")
+	won, lost := open.Turn(Grid.MoveLeft), midGame(nearFailure).Turn(Grid.MoveLeft)
+	playedOn := won
+	playedOn.KeepPlaying = true
+	for _, c := range []struct {
+		rule    string
+		from    Game
+		keys    string
+		want    Game
+		message string
+	}{
+		{"r asks mid-game", g, "r", g, string(askRestart)},
+		{"x asks mid-game", g, "q", g, string(askExit)},
+		{"a second r restarts", g, "rR", NewGame(43), ""},
+		{"Enter keeps the question", g, "r\rr", NewGame(43), ""},
+		{"a move drops the question and moves", g, "rw", g.Turn(Grid.MoveUp), ""},
+		{"x replaces r's question", g, "rx", g, string(askExit)},
+		{"Ctrl-L drops the question", g, "r\x0c", g, ""},
+		{"r acts at once before the first move", NewGame(1), "rr", NewGame(3), ""},
+		{"r acts at once at victory", won, "r", NewGame(8), ""},
+		{"r acts at once at failure", lost, "R", NewGame(8), ""},
+		{"the last seed is followed by the first", NewGame(math.MaxUint64), "r", NewGame(0), ""},
+		{"nothing moves at victory", open, "asdw", won, victoryBanner},
+		{"u with nothing to undo", g, "uu", g, ""},
+		{"u undoes moves", g, "wdsuUu", g, ""},
+		{"u skips a move that was none", open, "aau", open, ""},
+		{"the same move deals the same tile", g, "wuduw", g.Turn(Grid.MoveUp), ""},
+		{"u undoes a restart", g, "rru", g, ""},
+		{"u works at victory", open, "au", open, ""},
+		{"u works at failure", midGame(nearFailure), "au", midGame(nearFailure), ""},
+		{"p does nothing before victory", open, "pa", won, victoryBanner},
+		{"p does nothing at failure", lost, "p", lost, failureBanner},
+		{"p plays on", open, "aPps", playedOn.Turn(Grid.MoveDown), ""},
+		{"undoing a later move keeps playing on", open, "apsu", playedOn, ""},
+		{"undoing the winning move brings the banner back", open, "apua", won, victoryBanner},
+		{"a restart ends playing on", open, "aprr", NewGame(8), ""},
+		{"playing on with a locked board is failure", midGame(largest), "p", Game{board(largest), 7, 9, 100, true}, failureBanner},
+	} {
+		s, screens := replayIn(t, terminal(40, 24), c.from, c.keys)
+		if _, message, _ := footer(screens[len(screens)-1]); s.Game != c.want || message != c.message {
+			t.Errorf("%s: got %q and %v", c.rule, message, s.Game)
+		}
 	}
+}
+
+func TestNeitherUndoNorRestartLowersBest(t *testing.T) {
+	for keys, want := range map[string]string{
+		"a":   "Score 108  Best 108  Moves 10",
+		"au":  "Score 100  Best 108  Moves 9",
+		"arr": "Score 0  Best 108  Moves 0",
+	} {
+		_, screens := replay(t, midGame("4 4"), keys)
+		if got, _, _ := footer(screens[len(screens)-1]); got != want {
+			t.Errorf("%q gives %q, want %q", keys, got, want)
+		}
+	}
+}
+
+func TestUndoReachesBack10000Steps(t *testing.T) {
+	h := History{Game: NewGame(0)}
+	for range 25000 {
+		h.Restart()
+	}
+	for h.CanUndo() {
+		h.Undo()
+	}
+	if h.Game != NewGame(15000) {
+		t.Errorf("undo stops at seed %d", h.Game.Seed)
+	}
+}
+
+func TestTooSmallAWindowTakesOnlyCtrlCAndCtrlD(t *testing.T) {
+	for _, w := range []Window{terminal(39, 24), terminal(80, 11), terminal(1, 1)} {
+		for _, exit := range []string{"\x03", "\x04"} {
+			s, screens := replayIn(t, w, NewGame(1), "sarx"+exit+"s")
+			if s.Game != NewGame(1) || len(screens) != 5 || screens[4] != clearScreen+"Needs 40×12, Ctrl-C exits" {
+				t.Errorf("%v shows %q and ends at %v", w, screens, s.Game)
+			}
+		}
+	}
+}
+
+func TestSignalsNeedNoKeyAndLoseNone(t *testing.T) {
+	in, keyboard := io.Pipe()
+	defer keyboard.Close()
+	screens, window, done := make(chan string), terminal(80, 24), make(chan error)
+	s := session{in: bufio.NewReader(in), out: writerFunc(func(text string) { screens <- text })}
+	s.View, s.resized, s.stopped = view(example()), make(chan os.Signal), make(chan os.Signal)
+	go func() { done <- s.play(func() Window { return window }) }()
+
+	<-screens
+	io.WriteString(keyboard, "\x1b[") // half an arrow
+	window = terminal(40, 12)
+	s.resized <- sigwinch
+	if got := len(lines(<-screens)); got != 12 {
+		t.Errorf("%d lines after the resize", got)
+	}
+	io.WriteString(keyboard, "A")
+	<-screens
+	s.stopped <- syscall.SIGTERM
+	if err := <-done; err == nil || s.Game != example().Turn(Grid.MoveUp) {
+		t.Errorf("ends with error %v at %v", err, s.Game)
+	}
+}
+
+func TestBrokenInputOrOutputEndsTheGame(t *testing.T) {
+	reader, closed := io.Pipe()
+	reader.Close()
+	for _, s := range []session{
+		{in: bufio.NewReader(iotest.ErrReader(io.ErrClosedPipe)), out: io.Discard},
+		{in: strings.NewReader("wasd"), out: closed},
+	} {
+		if err := s.play(pipe); err != io.ErrClosedPipe {
+			t.Errorf("got error %v", err)
+		}
+	}
+}
+
+func FuzzKeys(f *testing.F) {
+	for _, keys := range []string{"wasdu", "apsuuarrxx", left + "\x1b[[A\x1bO2Q\x1b[3$", "\x1b[1;\x03", "\x1b\x1b[", "\xff\x00"} {
+		f.Add(keys, uint8(80), uint8(24))
+	}
+	f.Fuzz(func(t *testing.T, keys string, columns, rows uint8) {
+		w, start := terminal(int(columns), int(rows)), midGame("1024 1024 / 2 4 8 16 / 32 64 128 256")
+		s, screens := replayIn(t, w, start, keys)
+		if _, err := Resume(s.Game, s.Best); err != nil || s.Best < s.Game.Score || len(screens) > len(keys)+1 {
+			t.Fatalf("%d screens end at %v, best %d: %v", len(screens), s.Game, s.Best, err)
+		}
+		for range keys {
+			s.Undo()
+		}
+		if len(keys) < maxUndo && s.Game != start {
+			t.Errorf("undoing everything gives %v", s.Game)
+		}
+		// Whatever came before, Ctrl-C is heard.
+		if _, again := replayIn(t, w, start, keys+"\x03\x0c"); !slices.Equal(again, screens) {
+			t.Errorf("Ctrl-C does not exit")
+		}
+	})
+}
+
+// BenchmarkTurnAndScreen times one turn and the text of its screen, in colour.
+func BenchmarkTurnAndScreen(b *testing.B) {
+	var screen bytes.Buffer
+	for b.Loop() {
+		v := View{History: History{Game: Game{Grid: Grid{{2}, {16, 4}, {32, 8, 0, 2}, {1024, 128, 4, 2}}}}}
+		v.Play(Grid.MoveUp)
+		screen.Reset()
+		Render(&screen, v, Window{FullScreen: true, Colour: true})
+	}
+}
+
+// The command
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// fileWith returns the name of a new file, alone in its folder, that holds text.
+func fileWith(t testing.TB, text string) string {
+	t.Helper()
+	name := filepath.Join(t.TempDir(), "game.json")
+	must(t, os.WriteFile(name, []byte(text), 0o666))
+	return name
+}
+
+func contents(t testing.TB, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(name)
+	must(t, err)
+	return string(text)
+}
+
+// A result is what a run of the program leaves behind.
+type result struct {
+	status         int
+	stdout, stderr string
+}
+
+// command runs the program between two pipes. A script, which may call await to
+// read up to the end of the next screen, types the keys.
+func command(t testing.TB, script func(keyboard io.Writer, await func() string), args ...string) result {
+	t.Helper()
+	in, keyboard, err := os.Pipe()
+	must(t, err)
+	defer in.Close()
+	display, out, err := os.Pipe()
+	must(t, err)
+	defer display.Close()
+
+	var stdout, stderr strings.Builder
+	status := make(chan int, 1)
+	go func() {
+		defer out.Close()
+		status <- run(args, in, out, &stderr)
+	}()
+	screens := bufio.NewScanner(io.TeeReader(display, &stdout))
+	script(keyboard, func() (screen string) {
+		for i := 0; i < 20 && screens.Scan(); i++ {
+			screen += screens.Text() + "\n"
+		}
+		return screen
+	})
+	keyboard.Close()
+	for screens.Scan() {
+	}
+	return result{<-status, stdout.String(), stderr.String()}
+}
+
+// piped runs the program as echo KEYS | 2048 ARGS does.
+func piped(t testing.TB, keys string, args ...string) result {
+	t.Helper()
+	return command(t, func(keyboard io.Writer, _ func() string) { io.WriteString(keyboard, keys) }, args...)
+}
+
+func TestPipeGetsPlainScreensAndTheClosingLine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for keys, boards := range map[string]int{"": 1, "wasd\n": 5, "x": 1, "sxxs": 3, "up\x0c": 4, "\x1b[": 1} {
+		s, screens := replay(t, NewGame(10), keys)
+		want := strings.Join(screens, "") + fmt.Sprintf("Score %d, best %d, seed 10\n", s.Game.Score, s.Best)
+		got := piped(t, keys, "-seed", "010")
+		if got != (result{0, want, ""}) || len(lines(want)) != 20*boards+1 || strings.ContainsAny(want, "\x1b\r") {
+			t.Errorf("%q gives %v", keys, got)
+		}
+	}
+	if files, _ := os.ReadDir("."); len(files) > 0 {
+		t.Errorf("without -save it makes %v", files)
+	}
+}
+
+func TestDefaultSeedIsRandomAndShort(t *testing.T) {
+	seeds := map[uint64]bool{}
+	for range 100 {
+		seed, _, err := parseFlags(nil)
+		if seeds[seed] = true; err != nil || seed >= 1e9 {
+			t.Fatalf("seed %d, error %v", seed, err)
+		}
+	}
+	if len(seeds) < 90 {
+		t.Errorf("only %d different seeds", len(seeds))
+	}
+}
+
+func TestHelpIsAPageWithStatus0(t *testing.T) {
+	for _, arg := range []string{"-h", "--help"} {
+		if got := piped(t, "", arg); got != (result{0, help, ""}) {
+			t.Errorf("%s gives %v", arg, got)
+		}
+	}
+}
+
+func TestMisuseNamesItsCauseWithStatus2(t *testing.T) {
+	for args, want := range map[string]string{
+		"-size 5":                    "-size",
+		"play":                       `"play"`,
+		"-seed 1 play":               `"play"`,
+		"-seed":                      "-seed",
+		"-seed -1":                   "whole number",
+		"-seed 1.5":                  "whole number",
+		"-seed 18446744073709551616": "whole number",
+		"-save":                      "-save",
+		"-save=":                     "file name",
+	} {
+		if got := piped(t, "", strings.Fields(args)...); got.status != 2 || got.stdout != "" || !strings.Contains(got.stderr, want) {
+			t.Errorf("%s gives %v", args, got)
+		}
+	}
+}
+
+// The save file
+
+// saveV1 is a promise to players: every release must open it.
+const saveV1 = `{"version": 1, "seed": 42, "moves": 556, "score": 9972, "best": 20312, "keep_playing": false,
+ "grid": [[2, 0, 0, 0], [16, 4, 0, 0], [32, 8, 0, 2], [1024, 128, 4, 2]]}`
+
+// edited returns saveV1 with each old text replaced by the new one after it.
+func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(saveV1) }
+
+// resumed returns what the next run would find in a file.
+func resumed(t testing.TB, name string) (h History) {
+	t.Helper()
+	must(t, new(saveFile).open(name, &h))
+	return h
+}
+
+func TestVersion1OpensHoweverItIsTyped(t *testing.T) {
+	for _, text := range []string{
+		saveV1,
+		"\ufeff" + saveV1,
+		edited("\n", "\r\n", "],", "],\r\n") + "\r\n",
+		edited(" ", ""),
+		edited(" ", " \t\n"),
+		strings.ToUpper(edited(`"keep_playing": false,`, "")),
+		edited(`"version": 1,`, "", "]]", `]], "version": 1`),
+		saveV1 + strings.Repeat(" ", maxSaveBytes-len(saveV1)),
+	} {
+		if h := resumed(t, fileWith(t, text)); h.Game != example() || h.Best != 20312 {
+			t.Errorf("%.200q opens as %v", text, h)
+		}
+	}
+}
+
+func TestFieldsLeftOutAreZeroAndBestCoversTheScore(t *testing.T) {
+	h := resumed(t, fileWith(t, `{"version": 1, "score": 8, "grid": [[0,0,0,0], [0,4,0,0], [0,0,0,0], [0,0,0,0]]}`))
+	if h.Game != (Game{Grid: board(". / . 4"), Score: 8}) || h.Best != 8 {
+		t.Errorf("got %v", h)
+	}
+}
+
+func TestMissingOrBlankFileStartsTheSeedsGame(t *testing.T) {
+	want := piped(t, "sa", "-seed", "5")
+	for _, name := range []string{filepath.Join(t.TempDir(), "new"), fileWith(t, ""), fileWith(t, "\ufeff \r\n")} {
+		if got := piped(t, "sa", "-seed", "5", "-save", name); got != want || resumed(t, name).Game.Moves != 2 {
+			t.Errorf("got %v", got)
+		}
+	}
+}
+
+func TestResumedGameGoesOnAsIfNeverLeft(t *testing.T) {
+	name := fileWith(t, edited("[1024, 128", "[1024, 1024"))
+	start := resumed(t, name).Game
+	for _, keys := range []string{"a", "p", "wd", "su"} {
+		piped(t, keys, "-save", name, "-seed", "5")
+	}
+	want, _ := replay(t, start, "apwd")
+	if got := resumed(t, name); got.Game != want.Game || !got.Game.KeepPlaying || got.Best != 20312 {
+		t.Errorf("got %v, want %v", got, want.Game)
+	}
+}
+
+func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
+	name := fileWith(t, "")
+	command(t, func(keyboard io.Writer, await func() string) {
+		for _, key := range "sadurr." {
+			screen := await()
+			h, err := decode([]byte(contents(t, name)))
+			if got := lines(render(View{History: h}, pipe()))[:18]; err != nil || !slices.Equal(got, lines(screen)[:18]) {
+				t.Errorf("the file holds %v (error %v) behind\n%s", h, err, screen)
+			}
+			io.WriteString(keyboard, string(key))
+		}
+	}, "-seed", "1", "-save", name)
+	if files, _ := os.ReadDir(filepath.Dir(name)); len(files) != 1 {
+		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func wantRefused(t *testing.T, name, cause string) {
+	t.Helper()
+	got := piped(t, "wasd", "-save", name)
+	said, named := strings.CutPrefix(got.stderr, fmt.Sprintf("2048: cannot use %q: ", name))
+	jargon := regexp.MustCompile(`json:|Go |int\b|int64|bool|struct|record|marshal|\.2048-`)
+	if got.status != 1 || got.stdout != "" || !named || len(lines(said)) != 1 || !strings.Contains(said, cause) || jargon.MatchString(said) {
+		t.Errorf("got %v, want the cause %q", got, cause)
+	}
+}
+
+func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
+	for cause, texts := range map[string][]string{
+		"not JSON at line 1":    {"hello", "\x00", saveV1[:30], "\xff\xfe{\x00"},
+		"not JSON at line 2":    {saveV1 + "x", saveV1 + saveV1, saveV1 + "}", edited("2]]", "2],]")},
+		"not a saved game":      {"[]", "7", `"text"`},
+		`unknown field "scroe"`: {edited("score", "scroe")},
+		"version 2 is newer":    {edited(": 1,", ": 2,"), edited(": 1,", `: 2, "size": 5,`, "2]]", "2, 2]]")},
+		`"version" must`:        {"{}", "null", edited(`"version": 1,`, ""), edited(": 1,", ": -1,"), edited(": 1,", `: "1",`)},
+		"4 rows of 4": {
+			edited(", 2]]", "]]"), edited("2]]", "2, 0]]"), edited("[2, 0, 0, 0], ", ""), edited("]]", "], [0, 0, 0, 0]]"),
+			edited("16", `"16"`), edited("16", "16.5"), edited("16", "null"), `{"version": 1, "grid": 4}`,
+		},
+		"is not a tile":       {edited("16", "1"), edited("16", "3"), edited("16", "-16"), edited("16", "262144")},
+		"no tiles":            {`{"version": 1}`, `{"version": 1, "grid": [[0,0,0,0], [0,0,0,0], [0,0,0,0], [0,0,0,0]]}`},
+		"no game gets past":   {edited("1024, 128", "131072, 131072")},
+		"from 0 to a billion": {edited("556", "-1"), edited("9972", "-1"), edited("20312", "-1"), edited("556", "1000000001"), edited("9972", "1000000001"), edited("20312", "1000000001")},
+		`"seed" must be`:      {edited("42", "-1"), edited("42", "18446744073709551616")},
+		`"score" must be`:     {edited("9972", "1.5"), edited("9972", `"9972"`), edited("9972", "true")},
+		"true or false":       {edited("false", "0")},
+		"over 64 KiB":         {saveV1 + strings.Repeat(" ", maxSaveBytes+1-len(saveV1)), strings.Repeat(" ", maxSaveBytes+1)},
+	} {
+		for _, text := range texts {
+			name := fileWith(t, text)
+			wantRefused(t, name, cause)
+			if contents(t, name) != text {
+				t.Errorf("%.200q is changed", text)
+			}
+		}
+	}
+}
+
+func TestBadPlaceIsRefused(t *testing.T) {
+	wantRefused(t, t.TempDir(), "not a regular file")
+	wantRefused(t, filepath.Join(t.TempDir(), "missing", "game.json"), "")
+}
+
+func TestReadOnlyFileOrFolderIsRefused(t *testing.T) {
+	if os.Geteuid() <= 0 {
+		t.Skip("modes do not bind root, or Windows")
+	}
+	file, inFolder := fileWith(t, saveV1), fileWith(t, saveV1)
+	must(t, os.Chmod(file, 0o444))
+	must(t, os.Chmod(filepath.Dir(inFolder), 0o555))
+	defer os.Chmod(filepath.Dir(inFolder), 0o755)
+	wantRefused(t, file, "permission denied")
+	wantRefused(t, inFolder, "permission denied")
+}
+
+func TestLinkStaysALinkAndModeStays(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix links and modes")
+	}
+	for _, target := range []string{fileWith(t, ""), filepath.Join(t.TempDir(), "not yet there")} {
+		link := filepath.Join(t.TempDir(), "link")
+		must(t, os.Symlink(target, link))
+		piped(t, "s", "-seed", "1", "-save", link)
+		must(t, os.Chmod(target, 0o640))
+		piped(t, "a", "-save", link)
+		info, err := os.Stat(target)
+		must(t, err)
+		if to, _ := os.Readlink(link); to != target || info.Mode() != 0o640 || resumed(t, target).Game.Moves != 2 {
+			t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
+		}
+	}
+}
+
+func TestFailingWriteIsShownAndCostsNothing(t *testing.T) {
+	for _, mended := range []bool{false, true} {
+		name := fileWith(t, saveV1)
+		folder, away := filepath.Dir(name), filepath.Join(t.TempDir(), "away")
+		got := command(t, func(keyboard io.Writer, await func() string) {
+			await()
+			must(t, os.Rename(folder, away))
+			io.WriteString(keyboard, "w")
+			if figures, message, _ := footer(await()); !strings.HasSuffix(figures, "557") || !strings.HasPrefix(message, "Not saved: ") {
+				t.Errorf("shows %q and %q", figures, message)
+			}
+			if mended {
+				must(t, os.Rename(away, folder))
+			}
+		}, "-save", name)
+		want, status := example().Turn(Grid.MoveUp), 0
+		if !mended {
+			want, status = example(), 1
+			must(t, os.Rename(away, folder))
+		}
+		reported := strings.HasPrefix(got.stderr, fmt.Sprintf("2048: cannot save to %q: ", name))
+		if got.status != status || reported == mended || resumed(t, name).Game != want {
+			t.Errorf("mended %v: status %d, %q, and the file holds %s", mended, got.status, got.stderr, contents(t, name))
+		}
+	}
+}
+
+func TestFailedRenameLeavesNoLitter(t *testing.T) {
+	file := saveFile{path: t.TempDir()} // no file can replace a folder
+	before, _ := os.ReadDir(filepath.Dir(file.path))
+	err := file.keep(History{Game: example()})
+	if after, _ := os.ReadDir(filepath.Dir(file.path)); err == nil || len(after) != len(before) {
+		t.Errorf("error %v, leaving %v", err, after)
+	}
+}
+
+func FuzzSave(f *testing.F) {
+	f.Add(saveV1, "wasdu")
+	f.Add(edited("556", "1000000000", "9972", "1000000000", "42", "18446744073709551615"), "wsadrr")
+	f.Add(`{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],[8,16,32,64]]}`, "p")
+	f.Add(`{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],[0,16,32,64]]}`, "pasdwasdw")
+	f.Add("", "")
+	folder := f.TempDir()
+	f.Fuzz(func(t *testing.T, text, keys string) {
+		h, err := decode([]byte(text))
+		if err != nil {
+			return
+		}
+		s, _ := replayIn(t, Window{FullScreen: true, Colour: true}, h.Game, keys)
+		for _, want := range []History{h, s.History} {
+			file := saveFile{path: filepath.Join(folder, "game.json"), mode: 0o600}
+			must(t, file.keep(want))
+			if got, err := decode([]byte(contents(t, file.path))); err != nil || got.Game != want.Game || got.Best != want.Best {
+				t.Fatalf("%v comes back as %v, error %v", want.Game, got.Game, err)
+			}
+		}
+	})
 }
