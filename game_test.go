@@ -700,9 +700,15 @@ func TestSignalsNeedNoKeyAndLoseNone(t *testing.T) {
 	<-screens
 	io.WriteString(keyboard, "\x1b[") // half an arrow
 	window = terminal(40, 12)
-	s.resized <- sigwinch
-	if got := len(lines(<-screens)); got != 12 {
-		t.Errorf("%d lines after the resize", got)
+	before := runtime.NumGoroutine()
+	for range 50 {
+		s.resized <- sigwinch
+		if got := len(lines(<-screens)); got != 12 {
+			t.Fatalf("%d lines after the resize", got)
+		}
+	}
+	if more := runtime.NumGoroutine() - before; more > 10 {
+		t.Errorf("resizing starts %d more readers", more)
 	}
 	io.WriteString(keyboard, "A")
 	<-screens
@@ -751,8 +757,9 @@ func FuzzKeys(f *testing.F) {
 // BenchmarkTurnAndScreen times one turn and the text of its screen, in colour.
 func BenchmarkTurnAndScreen(b *testing.B) {
 	var screen bytes.Buffer
+	g := example()
 	for b.Loop() {
-		v := View{History: History{Game: Game{Grid: Grid{{2}, {16, 4}, {32, 8, 0, 2}, {1024, 128, 4, 2}}}}}
+		v := View{History: History{Game: g}}
 		v.Play(Grid.MoveUp)
 		screen.Reset()
 		Render(&screen, v, Window{FullScreen: true, Colour: true})
@@ -919,6 +926,14 @@ func TestFieldsLeftOutAreZeroAndBestCoversTheScore(t *testing.T) {
 	}
 }
 
+func TestTilesMayAddUpTo262140(t *testing.T) {
+	for text, valid := range map[string]bool{largest: true, "131072 131072": false} {
+		if _, err := Resume(midGame(text), 0); (err == nil) != valid {
+			t.Errorf("%s gives error %v", text, err)
+		}
+	}
+}
+
 func TestMissingOrBlankFileStartsTheSeedsGame(t *testing.T) {
 	want := piped(t, "sa", "-seed", "5")
 	for _, name := range []string{filepath.Join(t.TempDir(), "new"), fileWith(t, ""), fileWith(t, "\ufeff \r\n")} {
@@ -954,6 +969,16 @@ func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
 	}, "-seed", "1", "-save", name)
 	if files, _ := os.ReadDir(filepath.Dir(name)); len(files) != 1 {
 		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func TestUnchangedGameIsNotWrittenAgain(t *testing.T) {
+	file, h := saveFile{path: fileWith(t, "")}, History{Game: example()}
+	must(t, file.keep(h))
+	must(t, os.Remove(file.path))
+	must(t, file.keep(h))
+	if _, err := os.Stat(file.path); err == nil {
+		t.Error("it is written again")
 	}
 }
 
@@ -1040,9 +1065,11 @@ func TestFailingWriteIsShownAndCostsNothing(t *testing.T) {
 		got := command(t, func(keyboard io.Writer, await func() string) {
 			await()
 			must(t, os.Rename(folder, away))
-			io.WriteString(keyboard, "w")
-			if figures, message, _ := footer(await()); !strings.HasSuffix(figures, "557") || !strings.HasPrefix(message, "Not saved: ") {
-				t.Errorf("shows %q and %q", figures, message)
+			for _, key := range "wuw" {
+				io.WriteString(keyboard, string(key))
+				if _, message, _ := footer(await()); !strings.HasPrefix(message, "Not saved: ") || strings.Contains(message, folder) {
+					t.Errorf("after %c it shows %q", key, message)
+				}
 			}
 			if mended {
 				must(t, os.Rename(away, folder))
@@ -1071,7 +1098,7 @@ func TestFailedRenameLeavesNoLitter(t *testing.T) {
 
 func FuzzSave(f *testing.F) {
 	f.Add(saveV1, "wasdu")
-	f.Add(edited("556", "1000000000", "9972", "1000000000", "42", "18446744073709551615"), "wsadrr")
+	f.Add(edited("556", "1000000000", "9972", "1000000000", "42", "18446744073709551615"), "wsad")
 	f.Add(`{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],[8,16,32,64]]}`, "p")
 	f.Add(`{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],[0,16,32,64]]}`, "pasdwasdw")
 	f.Add("", "")
