@@ -59,7 +59,7 @@ func (w Window) cut(line string) string {
 }
 
 // Render adds the text of one screen to a buffer. The caller can use the buffer
-// again, which matters: fresh memory costs more than all the rest of a turn.
+// again, so that a screen need not wait for fresh memory.
 func Render(screen *bytes.Buffer, v View, w Window) {
 	start, newline, end := "", "\n", "\n"
 	if w.FullScreen {
