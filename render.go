@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"strconv"
 )
 
 const (
@@ -12,7 +13,7 @@ const (
 	frameMiddle = "┣┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉┫"
 	frameBottom = "┗┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┛"
 	frameSide   = "┋"
-	cellFormat  = "%6.0d  " // with a precision of 0, the number 0 prints as blanks
+	numberField = "      " // as wide as maxTile; a number stands at its right end
 
 	victoryFace, victoryBanner = "(ﾉ´▽｀)ﾉ♪", "------ Game victory ------"
 	failureFace, failureBanner = "(；´д｀)ゞ", "------ Game failure ------"
@@ -24,9 +25,7 @@ const (
 	paddedRows          = 20 // what the frame needs to keep its padding
 	faceColumns         = 48 // what a banner needs to keep its faces
 
-	clearScreen  = "\x1b[H\x1b[2J"
-	setColours   = "\x1b[48;5;%d;38;5;%dm" // of the cell, then of the text
-	resetColours = "\x1b[m"
+	clearScreen = "\x1b[H\x1b[2J"
 )
 
 // A Question asks the player to confirm a key.
@@ -55,7 +54,10 @@ func (w Window) TooSmall() bool { return !w.has(minColumns, minRows) }
 // cut ends a line at the window's edge. It counts a column for each character,
 // which holds for all but the faces, and those are drawn only where they fit.
 func (w Window) cut(line string) string {
-	return fmt.Sprintf("%.*s", cmp.Or(w.Columns, len(line)), line)
+	if characters := []rune(line); 0 < w.Columns && w.Columns < len(characters) {
+		return string(characters[:w.Columns])
+	}
+	return line
 }
 
 // Render adds the text of one screen to a buffer. The caller can use the buffer
@@ -72,8 +74,8 @@ func Render(screen *bytes.Buffer, v View, w Window) {
 		return
 	}
 	drawFrame(screen, v.Game.Grid, w, newline)
-	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", v.Game.Score, v.Best, v.Game.Moves)
-	fmt.Fprint(screen, w.cut(figures), newline, w.cut(message(v, w)), newline, keysLine(v), end)
+	figures := "Score " + strconv.Itoa(v.Game.Score) + "  Best " + strconv.Itoa(v.Best) + "  Moves " + strconv.Itoa(v.Game.Moves)
+	write(screen, w.cut(figures), newline, w.cut(message(v, w)), newline, keysLine(v), end)
 }
 
 // ClosingLine returns what stays on the shell's screen after a game.
@@ -84,25 +86,43 @@ func ClosingLine(h History) string {
 func drawFrame(screen *bytes.Buffer, grid Grid, w Window, newline string) {
 	border := frameTop
 	for _, row := range grid {
-		fmt.Fprint(screen, border, newline)
+		write(screen, border, newline)
 		lines := [][size]int{row}
 		if w.has(minColumns, paddedRows) {
 			lines = [][size]int{{}, row, {}}
 		}
 		for _, numbers := range lines {
 			for c, tile := range row {
-				if w.Colour && tile != 0 {
-					cell, text := colours(tile)
-					fmt.Fprintf(screen, frameSide+setColours+cellFormat+resetColours, cell, text, numbers[c])
-				} else {
-					fmt.Fprintf(screen, frameSide+cellFormat, numbers[c])
-				}
+				drawCell(screen, tile, numbers[c], w)
 			}
-			screen.WriteString(frameSide + newline)
+			write(screen, frameSide, newline)
 		}
 		border = frameMiddle
 	}
-	fmt.Fprint(screen, frameBottom, newline)
+	write(screen, frameBottom, newline)
+}
+
+// drawCell draws one line of a tile's cell, with the number on it unless that is 0.
+func drawCell(screen *bytes.Buffer, tile, number int, w Window) {
+	digits := ""
+	if number != 0 {
+		digits = strconv.Itoa(number)
+	}
+	screen.WriteString(frameSide)
+	reset := ""
+	if w.Colour && tile != 0 {
+		cell, text := colours(tile)
+		write(screen, "\x1b[48;5;", strconv.Itoa(cell), ";38;5;", strconv.Itoa(text), "m") // background, then foreground
+		reset = "\x1b[m"
+	}
+	write(screen, numberField[len(digits):], digits, "  ", reset)
+}
+
+// write adds texts to a screen. It does without fmt, which would take longer than the turn itself.
+func write(screen *bytes.Buffer, texts ...string) {
+	for _, text := range texts {
+		screen.WriteString(text)
+	}
 }
 
 // colours returns a tile's entries in the 256-colour table. Themes leave those
