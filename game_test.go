@@ -454,6 +454,15 @@ func luminance(entry int) (total float64) {
 	return total
 }
 
+func TestCutEndsAtTheEdge(t *testing.T) {
+	const line = "café ←→"
+	for columns, want := range map[int]string{0: line, 4: "café", 6: "café ←", 7: line, 8: line} {
+		if got := (Window{Columns: columns}).cut(line); got != want {
+			t.Errorf("in %d columns: got %q, want %q", columns, got, want)
+		}
+	}
+}
+
 func TestEachTileHasItsOwnReadableColour(t *testing.T) {
 	const gold = 220
 	owners := map[int]int{}
