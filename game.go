@@ -153,6 +153,9 @@ func (g Game) Lost() bool {
 	return across+down == 0 && !slices.Contains(g.Grid.cells(), 0) && !g.Won()
 }
 
+// UnderWay reports whether the game is past its opening and not at a banner.
+func (g Game) UnderWay() bool { return g.Moves > 0 && !g.Won() && !g.Lost() }
+
 // A History is the game in play and what is kept of the games before it.
 type History struct {
 	Game Game

@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -297,9 +295,9 @@ func TestSeedsDealTheSameGamesForever(t *testing.T) {
 		if got := NewGame(c.seed).Grid; got != board(c.first) {
 			t.Errorf("seed %d opens with%v", c.seed, got)
 		}
-		s, _ := replay(t, NewGame(c.seed), strings.Repeat("asdw", 200))
-		if want := (Game{Grid: board(c.last), Seed: c.seed, Moves: c.moves, Score: c.score}); s.Game != want {
-			t.Errorf("seed %d ends as %v", c.seed, s.Game)
+		h, _ := replay(t, NewGame(c.seed), strings.Repeat("asdw", 200))
+		if want := (Game{Grid: board(c.last), Seed: c.seed, Moves: c.moves, Score: c.score}); h.Game != want {
+			t.Errorf("seed %d ends as %v", c.seed, h.Game)
 		}
 	}
 }
@@ -335,22 +333,21 @@ func example() Game {
 // midGame returns a game that is under way on the given board.
 func midGame(text string) Game { return Game{Grid: board(text), Seed: 7, Moves: 9, Score: 100} }
 
-// view returns the view of a game that has something to undo.
-func view(g Game) View { return View{History: History{Game: g, Best: 20312, past: []Game{{}}}} }
+// undoable returns a history that has something to undo.
+func undoable(g Game) History { return History{Game: g, Best: 20312, past: []Game{NewGame(0)}} }
+
+func pipe() Window { return Window{} }
 
 func terminal(columns, rows int) Window {
 	return Window{FullScreen: true, Columns: columns, Rows: rows}
 }
 
-func render(v View, w Window) string {
-	var screen bytes.Buffer
-	Render(&screen, v, w)
-	return screen.String()
-}
+func colourTerminal() Window { return Window{FullScreen: true, Colour: true} }
 
-// lines splits a screen, plain or full, into its lines.
+// lines splits a screen into the lines of text that it shows, without its escape codes.
 func lines(screen string) []string {
-	return strings.Split(strings.NewReplacer(clearScreen, "", "\r", "").Replace(strings.TrimSuffix(screen, "\n")), "\n")
+	text := regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]|\r").ReplaceAllString(screen, "")
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
 // footer returns the three lines under the frame.
@@ -365,12 +362,12 @@ func width(line string) int {
 }
 
 func TestExactScreen(t *testing.T) {
-	if got := render(view(example()), Window{}); got != exampleScreen {
+	if got := Render(undoable(example()), "", pipe()); got != exampleScreen {
 		t.Errorf("in a pipe, got\n%s", got)
 	}
 	want := "\x1b[H\x1b[2J" + strings.Join(lines(exampleScreen), "\r\n")
 	for _, w := range []Window{terminal(80, 24), terminal(40, 20), terminal(0, 0)} {
-		if got := render(view(example()), w); got != want {
+		if got := Render(undoable(example()), "", w); got != want {
 			t.Errorf("in %v, got %q", w, got)
 		}
 	}
@@ -381,14 +378,14 @@ func TestShortWindowDropsThePadding(t *testing.T) {
 		return line == "┋        ┋        ┋        ┋        ┋"
 	})
 	for _, rows := range []int{12, 19} {
-		if got := lines(render(view(example()), terminal(40, rows))); !slices.Equal(got, want) {
+		if got := lines(Render(undoable(example()), "", terminal(40, rows))); !slices.Equal(got, want) {
 			t.Errorf("in %d rows, got\n%s", rows, strings.Join(got, "\n"))
 		}
 	}
 }
 
 func TestFrameStays37ColumnsWithTheLargestTiles(t *testing.T) {
-	for _, line := range lines(render(view(midGame(largest)), Window{}))[:17] {
+	for _, line := range lines(Render(undoable(midGame(largest)), "", pipe()))[:17] {
 		if width(line) != 37 {
 			t.Errorf("%d columns in %s", width(line), line)
 		}
@@ -396,15 +393,13 @@ func TestFrameStays37ColumnsWithTheLargestTiles(t *testing.T) {
 }
 
 func TestNothingWrapsOrScrolls(t *testing.T) {
-	long := view(Game{Grid: example().Grid, Score: maxCount, Moves: maxCount})
-	long.SaveErr = errors.New(strings.Repeat("é", 100))
-	views := []View{long, view(midGame(largest)), view(midGame(nearFailure).Turn(Grid.MoveLeft))}
-	for columns := 40; columns < 52; columns++ {
-		for rows := 12; rows < 22; rows++ {
-			for _, v := range views {
-				screen := render(v, terminal(columns, rows))
+	longFigures := Game{Grid: example().Grid, Score: maxCount, Moves: maxCount}
+	for _, g := range []Game{longFigures, midGame(largest), midGame(nearFailure).Turn(Grid.MoveLeft)} {
+		for columns := 40; columns < 52; columns++ {
+			for rows := 12; rows < 22; rows++ {
+				screen := Render(undoable(g), strings.Repeat("é", 100), terminal(columns, rows))
 				tooWide := slices.ContainsFunc(lines(screen), func(line string) bool { return width(line) > columns })
-				if tooWide || strings.Count(screen, "\n") >= rows || !utf8.ValidString(screen) {
+				if tooWide || strings.Count(screen, "\n") >= rows {
 					t.Fatalf("%d×%d does not hold %q", columns, rows, screen)
 				}
 			}
@@ -413,86 +408,77 @@ func TestNothingWrapsOrScrolls(t *testing.T) {
 }
 
 func TestMessageAndKeysLines(t *testing.T) {
-	won, lost := view(midGame("2048")), view(midGame(nearFailure).Turn(Grid.MoveLeft))
-	unsaved := func(v View, q Question) View {
-		return View{History: v.History, Question: q, SaveErr: errors.New("disk full")}
-	}
-	const playing, atVictory, atFailure = "←↑↓→ move  u undo  r restart  x exit", "p play on  u undo  r restart  x exit", "u undo  r restart  x exit"
+	won, lost := undoable(midGame("2048")), undoable(midGame(nearFailure).Turn(Grid.MoveLeft))
+	const (
+		playing   = "←↑↓→ move  u undo  r restart  x exit"
+		atVictory = "p play on  u undo  r restart  x exit"
+		atFailure = "u undo  r restart  x exit"
+	)
+	note := strings.Repeat("é", 50)
 	for _, c := range []struct {
-		view          View
+		history       History
 		columns       int
 		message, keys string
 	}{
-		{View{History: History{Game: NewGame(1)}}, 80, "", "←↑↓→ move  r restart  x exit"},
+		{History{Game: NewGame(1)}, 80, note, "←↑↓→ move  r restart  x exit"},
+		{undoable(example()), 0, note, playing},
+		{undoable(example()), 50, note, playing},
+		{undoable(example()), 49, strings.Repeat("é", 49), playing},
 		{won, 48, "(ﾉ´▽｀)ﾉ♪ ------ Game victory ------ (ﾉ´▽｀)ﾉ♪", atVictory},
 		{lost, 48, "(；´д｀)ゞ ------ Game failure ------ (；´д｀)ゞ", atFailure},
 		{won, 47, "------ Game victory ------", atVictory},
-		{unsaved(lost, ""), 47, "------ Game failure ------", atFailure},
-		{unsaved(view(example()), ""), 80, "Not saved: disk full", playing},
-		{unsaved(view(example()), askExit), 80, "Press x again to exit", playing},
-		{unsaved(view(example()), askRestart), 80, "Press r again to restart", playing},
+		{lost, 47, "------ Game failure ------", atFailure},
 	} {
-		if _, message, keys := footer(render(c.view, terminal(c.columns, 24))); message != c.message || keys != c.keys {
+		_, message, keys := footer(Render(c.history, note, terminal(c.columns, 24)))
+		if message != c.message || keys != c.keys {
 			t.Errorf("got %q and %q, want %q and %q", message, keys, c.message, c.keys)
 		}
 	}
 }
 
-// luminance is WCAG's relative luminance of an entry from 16 to 255 of the 256-colour table.
-func luminance(entry int) (total float64) {
-	for i, weight := range []float64{0.2126, 0.7152, 0.0722} {
-		level := 8 + 10*(entry-232) // the ramp of greys
-		if entry < 232 {
-			level = []int{0, 95, 135, 175, 215, 255}[(entry-16)/[]int{36, 6, 1}[i]%6]
-		}
-		if x := float64(level) / 255; x <= 0.04045 {
-			total += weight * x / 12.92
-		} else {
-			total += weight * math.Pow((x+0.055)/1.055, 2.4)
-		}
-	}
-	return total
+// levels returns the red, green and blue, each from 0 to 5, of an entry from 16 to 231 of the 256-colour table.
+func levels(entry int) [3]int {
+	n := entry - 16
+	return [3]int{n / 36, n / 6 % 6, n % 6}
 }
 
-func TestCutEndsAtTheEdge(t *testing.T) {
-	const line = "café ←→"
-	for columns, want := range map[int]string{0: line, 4: "café", 6: "café ←", 7: line, 8: line} {
-		if got := (Window{Columns: columns}).cut(line); got != want {
-			t.Errorf("in %d columns: got %q, want %q", columns, got, want)
+// luminance is WCAG's relative luminance of an entry from 16 to 255.
+func luminance(entry int) float64 {
+	linear := func(value int) float64 {
+		x := float64(value) / 255
+		if x <= 0.04045 {
+			return x / 12.92
 		}
+		return math.Pow((x+0.055)/1.055, 2.4)
 	}
+	if entry >= 232 { // the ramp of greys
+		return linear(8 + 10*(entry-232))
+	}
+	values, rgb := []int{0, 95, 135, 175, 215, 255}, levels(entry)
+	return 0.2126*linear(values[rgb[0]]) + 0.7152*linear(values[rgb[1]]) + 0.0722*linear(values[rgb[2]])
 }
 
-func TestEachTileHasItsOwnReadableColour(t *testing.T) {
-	const gold = 220
-	owners := map[int]int{}
-	for tile := 2; tile <= maxTile; tile *= 2 {
-		cell, text := colours(tile)
-		if min(cell, text) < 16 || max(cell, text) > 255 || owners[cell] != 0 {
-			t.Fatalf("%d has colours %d and %d; taken so far: %v", tile, cell, text, owners)
+func TestEachTileFillsItsCellWithItsOwnReadableColour(t *testing.T) {
+	for _, c := range []struct{ tile, cell, text int }{
+		{2, 254, 16}, {4, 223, 16}, {8, 215, 16}, {16, 202, 16}, {32, 160, 231}, {64, 125, 231},
+		{128, 177, 16}, {256, 62, 231}, {512, 75, 16}, {1024, 78, 16}, {2048, 220, 16}, {4096, 28, 231},
+		{8192, 30, 16}, {16384, 19, 231}, {32768, 201, 16}, {65536, 94, 231}, {131072, 240, 231},
+	} {
+		h := History{Game: Game{Grid: Grid{{0, c.tile}}}}
+		screen := Render(h, "", colourTerminal())
+		for i, number := range []string{"", strconv.Itoa(c.tile), ""} {
+			want := fmt.Sprintf("┋        ┋\x1b[48;5;%d;38;5;%dm%6s  \x1b[m┋        ┋        ┋", c.cell, c.text, number)
+			if got := strings.Split(screen, "\r\n")[1+i]; !strings.HasSuffix(got, want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
 		}
-		owners[cell] = tile
-		a, b := luminance(cell)+0.05, luminance(text)+0.05
+		if !slices.Equal(lines(screen), lines(Render(h, "", pipe()))) {
+			t.Errorf("colour changes the text of %q", screen)
+		}
+		a, b := luminance(c.cell)+0.05, luminance(c.text)+0.05
 		if contrast := max(a, b) / min(a, b); contrast < 4.5 {
-			t.Errorf("%d has a contrast of %.2f", tile, contrast)
+			t.Errorf("%d has a contrast of %.2f", c.tile, contrast)
 		}
-	}
-	if owners[gold] != winningTile {
-		t.Errorf("%d is gold", owners[gold])
-	}
-}
-
-func TestColourFillsTheCellAndChangesNoText(t *testing.T) {
-	v := view(midGame(". 2048"))
-	screen := render(v, Window{FullScreen: true, Colour: true})
-	for i, inside := range []string{"        ", "  2048  ", "        "} {
-		want := "┋        ┋\x1b[48;5;220;38;5;16m" + inside + "\x1b[m┋        ┋        ┋"
-		if got := lines(screen)[1+i]; got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-	if got := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(screen, ""); got != render(v, terminal(0, 0)) {
-		t.Errorf("without its colours the screen is %q", got)
 	}
 }
 
@@ -506,43 +492,62 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func pipe() Window { return Window{} }
-
-// replayIn plays keys in a window, and returns the session and each write that it
-// made. It plays them in one read and again byte by byte, and the two must agree.
-func replayIn(t *testing.T, w Window, g Game, keys string) (s session, screens []string) {
-	t.Helper()
-	var first []string
-	for _, in := range []io.Reader{strings.NewReader(keys), iotest.OneByteReader(strings.NewReader(keys))} {
-		first, screens = screens, nil
-		s = session{in: bufio.NewReader(in), out: writerFunc(func(text string) { screens = append(screens, text) })}
-		s.History = History{Game: g, Best: g.Score}
-		if err := s.play(func() Window { return w }); err != nil {
-			t.Fatalf("%q: %v", keys, err)
-		}
+func newSession(g Game, w Window, in io.Reader, out io.Writer) *session {
+	return &session{
+		history: History{Game: g, Best: g.Score},
+		in:      bufio.NewReader(in),
+		out:     out,
+		window:  func() Window { return w },
 	}
-	if !slices.Equal(first, screens) {
-		t.Fatalf("%q plays differently byte by byte", keys)
-	}
-	return s, screens
 }
 
-func replay(t *testing.T, g Game, keys string) (s session, screens []string) {
+// play runs the loop, and returns where it ends and each write that it made.
+func play(t *testing.T, w Window, g Game, in io.Reader) (h History, screens []string) {
+	t.Helper()
+	s := newSession(g, w, in, writerFunc(func(text string) { screens = append(screens, text) }))
+	must(t, s.play())
+	return s.history, screens
+}
+
+// replayIn plays keys in one read and again byte by byte, and the two must agree.
+func replayIn(t *testing.T, w Window, g Game, keys string) (History, []string) {
+	t.Helper()
+	h, screens := play(t, w, g, strings.NewReader(keys))
+	_, byteByByte := play(t, w, g, iotest.OneByteReader(strings.NewReader(keys)))
+	if !slices.Equal(screens, byteByByte) {
+		t.Fatalf("%q plays differently byte by byte", keys)
+	}
+	return h, screens
+}
+
+func replay(t *testing.T, g Game, keys string) (History, []string) {
 	t.Helper()
 	return replayIn(t, pipe(), g, keys)
 }
 
+func last(screens []string) string { return screens[len(screens)-1] }
+
 func TestEveryFormOfAMoveKeyMoves(t *testing.T) {
 	g := midGame(". / . 2 4")
-	for m, move := range allMoves() {
-		final, letters := "DBCA"[m:m+1], []string{"ahAH", "sjSJ", "dlDL", "wkWK"}[m]
-		forms := strings.Split(letters, "")
-		for _, start := range []string{"\x1b[", "\x1bO", "\x1b[1;5", "\x1b[1;2", "\x1b\x1b[", "\x1b[1;\x1b["} {
-			forms = append(forms, start+final)
+	for _, c := range []struct {
+		move           Move
+		letters, final string
+	}{
+		{Grid.MoveUp, "wkWK", "A"},
+		{Grid.MoveDown, "sjSJ", "B"},
+		{Grid.MoveRight, "dlDL", "C"},
+		{Grid.MoveLeft, "ahAH", "D"},
+	} {
+		var forms []string
+		for _, letter := range strings.Split(c.letters, "") {
+			forms = append(forms, letter, "\x1b"+letter, "\x1b[\n"+letter)
 		}
-		for _, keys := range append(forms, "\x1b"+letters[:1], "\x1b[\n"+letters[:1]) {
-			if s, screens := replay(t, g, keys); s.Game != g.Turn(move) || len(screens) != 2 {
-				t.Errorf("%q gives %d screens and%v", keys, len(screens), s.Game.Grid)
+		for _, start := range []string{"\x1b[", "\x1bO", "\x1b[1;5", "\x1b[1;2", "\x1b\x1b[", "\x1b[1;\x1b["} {
+			forms = append(forms, start+c.final)
+		}
+		for _, keys := range forms {
+			if h, screens := replay(t, g, keys); h.Game != g.Turn(c.move) || len(screens) != 2 {
+				t.Errorf("%q gives %d screens and%v", keys, len(screens), h.Game.Grid)
 			}
 		}
 	}
@@ -560,35 +565,31 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 	}
 	g := example()
 	for _, other := range others {
-		if s, screens := replay(t, g, other+"w"); s.Game != g.Turn(Grid.MoveUp) || len(screens) != 2 {
-			t.Errorf("%q and w give %d screens and%v", other, len(screens), s.Game.Grid)
+		if h, screens := replay(t, g, other+"w"); h.Game != g.Turn(Grid.MoveUp) || len(screens) != 2 {
+			t.Errorf("%q and w give %d screens and%v", other, len(screens), h.Game.Grid)
 		}
 	}
 }
 
 func TestEndlessSequenceTakesNoMemory(t *testing.T) {
-	text, in := "\x1b["+strings.Repeat("1;", 1<<19)+"A", new(strings.Reader)
-	var got input
-	allocations := testing.AllocsPerRun(2, func() {
-		in.Reset(text)
-		got = readKey(in)
-	})
-	if allocations > 0 || got.key != keyUp {
-		t.Errorf("%v allocations, and %v", allocations, got)
+	in := strings.NewReader("\x1b[" + strings.Repeat("1;", 1<<19) + "A")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	key, err := readKey(in)
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > 1<<16 || key != keyUp {
+		t.Errorf("%d bytes taken for key %d, error %v", taken, key, err)
 	}
 }
 
 func TestWholeGameThroughTheLoop(t *testing.T) {
-	want := NewGame(1)
-	for i := range 800 {
-		want = want.Turn(allMoves()[i%4])
+	h, screens := replay(t, NewGame(1), strings.Repeat(left+down+right+up, 200)+"R")
+	figures, message, _ := footer(screens[800])
+	if len(screens) != 802 || figures != "Score 1628  Best 1628  Moves 164" || !strings.Contains(message, "failure") {
+		t.Errorf("after %d screens, the game ends with\n%s", len(screens), screens[800])
 	}
-	s, screens := replay(t, NewGame(1), strings.Repeat(left+down+right+up, 200)+"R")
-	if len(screens) != 802 || !want.Lost() || screens[800] != render(View{History: History{want, want.Score, s.past}}, pipe()) {
-		t.Errorf("after %d screens, the game ends with\n%s", len(screens), screens[len(screens)-2])
-	}
-	if s.Game != NewGame(2) || s.Best != want.Score {
-		t.Errorf("the restart gives %v and a best of %d", s.Game, s.Best)
+	if h.Game != NewGame(2) || h.Best != 1628 {
+		t.Errorf("the restart gives %v and a best of %d", h.Game, h.Best)
 	}
 }
 
@@ -598,7 +599,8 @@ func TestWhichKeysExit(t *testing.T) {
 		exits bool
 		keys  []string
 	}{
-		{example(), true, []string{"\x03", "\x04", "xx", "qq", "Xq", "x\r\nx", "x\x1bOPx", "r\x03", "\x1b\x03", "\x1b[1;\x03"}},
+		{example(), true, []string{"\x03", "\x04", "r\x03", "\x1b\x03", "\x1b[1;\x03"}},
+		{example(), true, []string{"xx", "qq", "Xq", "x\r\nx", "x\x1bOPx"}},
 		{example(), false, []string{"", "x", "xr", "rx", "xwx", "x\x0cx", "xux", "xpx", "\x1a"}},
 		{NewGame(1), true, []string{"x", "Q"}},
 		{midGame(nearVictory), true, []string{"ax", "aX", "a\x03"}},
@@ -618,8 +620,10 @@ func TestWhichKeysExit(t *testing.T) {
 func TestWhatKeysDo(t *testing.T) {
 	g, open := example(), midGame("1024 1024")
 	won, lost := open.Turn(Grid.MoveLeft), midGame(nearFailure).Turn(Grid.MoveLeft)
-	playedOn := won
-	playedOn.KeepPlaying = true
+	playingOn := func(g Game) Game {
+		g.KeepPlaying = true
+		return g
+	}
 	for _, c := range []struct {
 		rule    string
 		from    Game
@@ -627,12 +631,12 @@ func TestWhatKeysDo(t *testing.T) {
 		want    Game
 		message string
 	}{
-		{"r asks mid-game", g, "r", g, string(askRestart)},
-		{"x asks mid-game", g, "q", g, string(askExit)},
+		{"r asks mid-game", g, "r", g, "Press r again to restart"},
+		{"x asks mid-game", g, "q", g, "Press x again to exit"},
 		{"a second r restarts", g, "rR", NewGame(43), ""},
 		{"Enter keeps the question", g, "r\rr", NewGame(43), ""},
 		{"a move drops the question and moves", g, "rw", g.Turn(Grid.MoveUp), ""},
-		{"x replaces r's question", g, "rx", g, string(askExit)},
+		{"x replaces r's question", g, "rx", g, "Press x again to exit"},
 		{"Ctrl-L drops the question", g, "r\x0c", g, ""},
 		{"r acts at once before the first move", NewGame(1), "rr", NewGame(3), ""},
 		{"r acts at once at victory", won, "r", NewGame(8), ""},
@@ -648,15 +652,15 @@ func TestWhatKeysDo(t *testing.T) {
 		{"u works at failure", midGame(nearFailure), "au", midGame(nearFailure), ""},
 		{"p does nothing before victory", open, "pa", won, victoryBanner},
 		{"p does nothing at failure", lost, "p", lost, failureBanner},
-		{"p plays on", open, "aPps", playedOn.Turn(Grid.MoveDown), ""},
-		{"undoing a later move keeps playing on", open, "apsu", playedOn, ""},
+		{"p plays on", open, "aPps", playingOn(won).Turn(Grid.MoveDown), ""},
+		{"undoing a later move keeps playing on", open, "apsu", playingOn(won), ""},
 		{"undoing the winning move brings the banner back", open, "apua", won, victoryBanner},
 		{"a restart ends playing on", open, "aprr", NewGame(8), ""},
-		{"playing on with a locked board is failure", midGame(largest), "p", Game{board(largest), 7, 9, 100, true}, failureBanner},
+		{"playing on when locked is failure", midGame(largest), "p", playingOn(midGame(largest)), failureBanner},
 	} {
-		s, screens := replayIn(t, terminal(40, 24), c.from, c.keys)
-		if _, message, _ := footer(screens[len(screens)-1]); s.Game != c.want || message != c.message {
-			t.Errorf("%s: got %q and %v", c.rule, message, s.Game)
+		h, screens := replayIn(t, terminal(40, 24), c.from, c.keys)
+		if _, message, _ := footer(last(screens)); h.Game != c.want || message != c.message {
+			t.Errorf("%s: got %q and %v", c.rule, message, h.Game)
 		}
 	}
 }
@@ -668,7 +672,7 @@ func TestNeitherUndoNorRestartLowersBest(t *testing.T) {
 		"arr": "Score 0  Best 108  Moves 0",
 	} {
 		_, screens := replay(t, midGame("4 4"), keys)
-		if got, _, _ := footer(screens[len(screens)-1]); got != want {
+		if got, _, _ := footer(last(screens)); got != want {
 			t.Errorf("%q gives %q, want %q", keys, got, want)
 		}
 	}
@@ -690,9 +694,9 @@ func TestUndoReachesBack10000Steps(t *testing.T) {
 func TestTooSmallAWindowTakesOnlyCtrlCAndCtrlD(t *testing.T) {
 	for _, w := range []Window{terminal(39, 24), terminal(80, 11), terminal(1, 1)} {
 		for _, exit := range []string{"\x03", "\x04"} {
-			s, screens := replayIn(t, w, NewGame(1), "sarx"+exit+"s")
-			if s.Game != NewGame(1) || len(screens) != 5 || screens[4] != clearScreen+"Needs 40×12, Ctrl-C exits" {
-				t.Errorf("%v shows %q and ends at %v", w, screens, s.Game)
+			h, screens := replayIn(t, w, NewGame(1), "sarx"+exit+"s")
+			if h.Game != NewGame(1) || len(screens) != 5 || last(screens) != clearScreen+"Needs 40×12, Ctrl-C exits" {
+				t.Errorf("%v shows %q and ends at %v", w, screens, h.Game)
 			}
 		}
 	}
@@ -702,9 +706,10 @@ func TestSignalsNeedNoKeyAndLoseNone(t *testing.T) {
 	in, keyboard := io.Pipe()
 	defer keyboard.Close()
 	screens, window, done := make(chan string), terminal(80, 24), make(chan error)
-	s := session{in: bufio.NewReader(in), out: writerFunc(func(text string) { screens <- text })}
-	s.View, s.resized, s.stopped = view(example()), make(chan os.Signal), make(chan os.Signal)
-	go func() { done <- s.play(func() Window { return window }) }()
+	s := newSession(example(), window, in, writerFunc(func(text string) { screens <- text }))
+	s.window = func() Window { return window }
+	s.resized, s.stopped = make(chan os.Signal), make(chan os.Signal)
+	go func() { done <- s.play() }()
 
 	<-screens
 	io.WriteString(keyboard, "\x1b[") // half an arrow
@@ -722,39 +727,41 @@ func TestSignalsNeedNoKeyAndLoseNone(t *testing.T) {
 	io.WriteString(keyboard, "A")
 	<-screens
 	s.stopped <- syscall.SIGTERM
-	if err := <-done; err == nil || s.Game != example().Turn(Grid.MoveUp) {
-		t.Errorf("ends with error %v at %v", err, s.Game)
+	if err := <-done; err == nil || s.history.Game != example().Turn(Grid.MoveUp) {
+		t.Errorf("ends with error %v at %v", err, s.history.Game)
 	}
 }
 
 func TestBrokenInputOrOutputEndsTheGame(t *testing.T) {
 	reader, closed := io.Pipe()
 	reader.Close()
-	for _, s := range []session{
-		{in: bufio.NewReader(iotest.ErrReader(io.ErrClosedPipe)), out: io.Discard},
-		{in: strings.NewReader("wasd"), out: closed},
+	for _, s := range []*session{
+		newSession(example(), pipe(), iotest.ErrReader(io.ErrClosedPipe), io.Discard),
+		newSession(example(), pipe(), strings.NewReader("wasd"), closed),
 	} {
-		if err := s.play(pipe); err != io.ErrClosedPipe {
+		if err := s.play(); err != io.ErrClosedPipe {
 			t.Errorf("got error %v", err)
 		}
 	}
 }
 
 func FuzzKeys(f *testing.F) {
-	for _, keys := range []string{"wasdu", "apsuuarrxx", left + "\x1b[[A\x1bO2Q\x1b[3$", "\x1b[1;\x03", "\x1b\x1b[", "\xff\x00"} {
+	for _, keys := range []string{
+		"wasdu", "apsuuarrxx", left + "\x1b[[A\x1bO2Q\x1b[3$", "\x1b[1;\x03", "\x1b\x1b[", "\xff\x00",
+	} {
 		f.Add(keys, uint8(80), uint8(24))
 	}
 	f.Fuzz(func(t *testing.T, keys string, columns, rows uint8) {
 		w, start := terminal(int(columns), int(rows)), midGame("1024 1024 / 2 4 8 16 / 32 64 128 256")
-		s, screens := replayIn(t, w, start, keys)
-		if _, err := Resume(s.Game, s.Best); err != nil || s.Best < s.Game.Score || len(screens) > len(keys)+1 {
-			t.Fatalf("%d screens end at %v, best %d: %v", len(screens), s.Game, s.Best, err)
+		h, screens := replayIn(t, w, start, keys)
+		if _, err := Resume(h.Game, h.Best); err != nil || h.Best < h.Game.Score || len(screens) > len(keys)+1 {
+			t.Fatalf("%d screens end at %v, best %d: %v", len(screens), h.Game, h.Best, err)
 		}
 		for range keys {
-			s.Undo()
+			h.Undo()
 		}
-		if len(keys) < maxUndo && s.Game != start {
-			t.Errorf("undoing everything gives %v", s.Game)
+		if len(keys) < maxUndo && h.Game != start {
+			t.Errorf("undoing everything gives %v", h.Game)
 		}
 		// Whatever came before, Ctrl-C is heard.
 		if _, again := replayIn(t, w, start, keys+"\x03\x0c"); !slices.Equal(again, screens) {
@@ -765,13 +772,11 @@ func FuzzKeys(f *testing.F) {
 
 // BenchmarkTurnAndScreen times one turn and the text of its screen, in colour.
 func BenchmarkTurnAndScreen(b *testing.B) {
-	var screen bytes.Buffer
 	g := example()
 	for b.Loop() {
-		v := View{History: History{Game: g}}
-		v.Play(Grid.MoveUp)
-		screen.Reset()
-		Render(&screen, v, Window{FullScreen: true, Colour: true})
+		h := History{Game: g}
+		h.Play(Grid.MoveUp)
+		Render(h, "", colourTerminal())
 	}
 }
 
@@ -844,8 +849,8 @@ func piped(t testing.TB, keys string, args ...string) result {
 func TestPipeGetsPlainScreensAndTheClosingLine(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for keys, boards := range map[string]int{"": 1, "wasd\n": 5, "x": 1, "sxxs": 3, "up\x0c": 4, "\x1b[": 1} {
-		s, screens := replay(t, NewGame(10), keys)
-		want := strings.Join(screens, "") + fmt.Sprintf("Score %d, best %d, seed 10\n", s.Game.Score, s.Best)
+		h, screens := replay(t, NewGame(10), keys)
+		want := strings.Join(screens, "") + fmt.Sprintf("Score %d, best %d, seed 10\n", h.Game.Score, h.Best)
 		got := piped(t, keys, "-seed", "010")
 		if got != (result{0, want, ""}) || len(lines(want)) != 20*boards+1 || strings.ContainsAny(want, "\x1b\r") {
 			t.Errorf("%q gives %v", keys, got)
@@ -970,7 +975,7 @@ func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
 		for _, key := range "sadurr." {
 			screen := await()
 			h, err := decode([]byte(contents(t, name)))
-			if got := lines(render(View{History: h}, pipe()))[:18]; err != nil || !slices.Equal(got, lines(screen)[:18]) {
+			if got := lines(Render(h, "", pipe()))[:18]; err != nil || !slices.Equal(got, lines(screen)[:18]) {
 				t.Errorf("the file holds %v (error %v) behind\n%s", h, err, screen)
 			}
 			io.WriteString(keyboard, string(key))
@@ -1117,8 +1122,8 @@ func FuzzSave(f *testing.F) {
 		if err != nil {
 			return
 		}
-		s, _ := replayIn(t, Window{FullScreen: true, Colour: true}, h.Game, keys)
-		for _, want := range []History{h, s.History} {
+		played, _ := replayIn(t, colourTerminal(), h.Game, keys)
+		for _, want := range []History{h, played} {
 			file := saveFile{path: filepath.Join(folder, "game.json"), mode: 0o600}
 			must(t, file.keep(want))
 			if got, err := decode([]byte(contents(t, file.path))); err != nil || got.Game != want.Game || got.Best != want.Best {

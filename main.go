@@ -85,10 +85,14 @@ func parseFlags(args []string) (seed uint64, saveName string, err error) {
 }
 
 func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
-	s := session{in: bufio.NewReader(in), out: out}
-	s.Game = NewGame(seed)
+	s := session{
+		history: History{Game: NewGame(seed)},
+		in:      bufio.NewReader(in),
+		out:     out,
+		window:  func() Window { return Window{} },
+	}
 	if saveName != "" {
-		if err := s.file.open(saveName, &s.History); err != nil {
+		if err := s.file.open(saveName, &s.history); err != nil {
 			return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
 		}
 	}
@@ -96,12 +100,12 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	if term.IsTerminal(inFd) && term.IsTerminal(outFd) && os.Getenv("TERM") != "dumb" {
 		err = s.playFullScreen(inFd, outFd)
 	} else {
-		err = s.play(func() Window { return Window{} })
+		err = s.play()
 	}
-	if saveErr := s.file.keep(s.History); saveErr != nil {
+	if saveErr := s.file.keep(s.history); saveErr != nil {
 		err = fmt.Errorf("cannot save to %q: %w", saveName, saveErr)
 	}
-	_, printErr := io.WriteString(out, ClosingLine(s.History))
+	_, printErr := io.WriteString(out, ClosingLine(s.history))
 	return cmp.Or(err, printErr)
 }
 
@@ -116,10 +120,12 @@ const (
 
 // A session is one run of the program.
 type session struct {
-	View
+	history          History
+	asked            Key // the key that waits for a second press, if any
+	file             saveFile
 	in               io.ByteScanner
 	out              io.Writer
-	file             saveFile
+	window           func() Window  // measures it afresh
 	resized, stopped chan os.Signal // nil in a pipe
 }
 
@@ -139,77 +145,97 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 	io.WriteString(s.out, enterScreen) // if this fails, so does the first screen
 	defer io.WriteString(s.out, leaveScreen)
 
-	return s.play(func() Window {
+	s.window = func() Window {
 		columns, rows, _ := term.GetSize(outFd) // 0×0 if the terminal cannot tell
 		return Window{FullScreen: true, Colour: os.Getenv("NO_COLOR") == "", Columns: columns, Rows: rows}
-	})
+	}
+	return s.play()
 }
 
-// play saves, draws a screen and takes a key, until the player leaves or the input ends.
-func (s *session) play(measure func() Window) error {
-	var screen bytes.Buffer
-	inputs, reading := make(chan input, 1), false
+// play saves, shows the game, takes a key and acts, until the player leaves or the input ends.
+func (s *session) play() error {
 	for {
-		s.SaveErr = s.file.keep(s.History)
-		window := measure()
-		Render(&screen, s.View, window)
-		if _, err := screen.WriteTo(s.out); err != nil {
+		saveErr := s.file.keep(s.history)
+		key, err := s.prompt(note(s.asked, saveErr))
+		if err == io.EOF || key == keyExitNow {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
-		// Keys are read aside, so that a signal need not wait for one. They are read
-		// one at a time, since reading ahead makes each screen wait for a second thread.
-		if !reading {
-			reading = true
-			go func() { inputs <- readKey(s.in) }()
+		if s.window().TooSmall() {
+			continue
+		}
+		if exit := s.act(key); exit {
+			return nil
+		}
+	}
+}
+
+// prompt draws the screen, and again at each resize, until a key comes. The key
+// is read aside, so that a signal need not wait for one.
+func (s *session) prompt(note string) (Key, error) {
+	type input struct {
+		key Key
+		err error
+	}
+	inputs := make(chan input, 1)
+	go func() {
+		key, err := readKey(s.in)
+		inputs <- input{key: key, err: err}
+	}()
+	for {
+		if _, err := io.WriteString(s.out, Render(s.history, note, s.window())); err != nil {
+			return keyNone, err
 		}
 		select {
-		case <-s.resized:
-		case sig := <-s.stopped:
-			return fmt.Errorf("stopped by a signal: %v", sig)
 		case in := <-inputs:
-			reading = false
-			if in.key == keyExitNow || !window.TooSmall() && s.act(in.key) {
-				return in.err
-			}
+			return in.key, in.err
+		case sig := <-s.stopped:
+			return keyNone, fmt.Errorf("stopped by a signal: %v", sig)
+		case <-s.resized:
 		}
 	}
 }
 
-// act does what a key asks, and reports whether that is to exit.
+// act does what a key asks, and reports whether that is to exit. Restart and
+// exit lie near the move keys, so mid-game their first press only asks.
 func (s *session) act(key Key) (exit bool) {
-	asked := s.Question
-	s.Question = ""
+	if (key == keyRestart || key == keyExit) && key != s.asked && s.history.Game.UnderWay() {
+		s.asked = key
+		return false
+	}
+	s.asked = keyNone
 	switch key {
 	case keyLeft:
-		s.Play(Grid.MoveLeft)
+		s.history.Play(Grid.MoveLeft)
 	case keyDown:
-		s.Play(Grid.MoveDown)
+		s.history.Play(Grid.MoveDown)
 	case keyRight:
-		s.Play(Grid.MoveRight)
+		s.history.Play(Grid.MoveRight)
 	case keyUp:
-		s.Play(Grid.MoveUp)
+		s.history.Play(Grid.MoveUp)
 	case keyUndo:
-		s.Undo()
+		s.history.Undo()
 	case keyPlayOn:
-		s.PlayOn()
+		s.history.PlayOn()
 	case keyRestart:
-		if s.confirm(askRestart, asked) {
-			s.Restart()
-		}
-	case keyExit:
-		return s.confirm(askExit, asked)
+		s.history.Restart()
 	}
-	return false
+	return key == keyExit
 }
 
-// confirm reports whether a key that ends the game may act. Mid-game it may
-// only if its question was just asked; otherwise confirm asks it.
-func (s *session) confirm(question, asked Question) bool {
-	if question == asked || s.Game.Moves == 0 || s.Game.Won() || s.Game.Lost() {
-		return true
+// note returns what the message line has to tell, if anything.
+func note(asked Key, saveErr error) string {
+	switch {
+	case asked == keyRestart:
+		return "Press r again to restart"
+	case asked == keyExit:
+		return "Press x again to exit"
+	case saveErr != nil:
+		return "Not saved: " + saveErr.Error()
 	}
-	s.Question = question
-	return false
+	return ""
 }
 
 // Keys
@@ -233,27 +259,17 @@ const (
 
 const ctrlC, ctrlD, ctrlL, esc = 0x03, 0x04, 0x0c, 0x1b
 
-// An input is a key. When no more can come it is keyExitNow, with the error if there was one.
-type input struct {
-	key Key
-	err error
-}
-
 // readKey returns the next key that the game knows, and skips all others.
-func readKey(in io.ByteScanner) input {
-	for afterEsc := false; ; {
+func readKey(in io.ByteScanner) (Key, error) {
+	afterEsc := false
+	for {
 		b, err := in.ReadByte()
 		key := plainKey(b)
 		if afterEsc && (b == '[' || b == 'O') {
 			key, err = readSequence(in)
 		}
-		switch {
-		case err == io.EOF:
-			return input{keyExitNow, nil}
-		case err != nil:
-			return input{keyExitNow, err}
-		case key != keyNone:
-			return input{key, nil}
+		if err != nil || key != keyNone {
+			return key, err
 		}
 		afterEsc = b == esc
 	}

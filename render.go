@@ -1,11 +1,11 @@
+// This file is the picture: a game in, the text of one screen out.
+
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
-	"math/bits"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -13,30 +13,19 @@ const (
 	frameMiddle = "┣┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉┫"
 	frameBottom = "┗┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┛"
 	frameSide   = "┋"
-	numberField = "      " // as wide as maxTile; a number stands at its right end
+	blankCell   = "        "
 
 	victoryFace, victoryBanner = "(ﾉ´▽｀)ﾉ♪", "------ Game victory ------"
 	failureFace, failureBanner = "(；´д｀)ゞ", "------ Game failure ------"
-
-	askRestart Question = "Press r again to restart"
-	askExit    Question = "Press x again to exit"
 
 	minColumns, minRows = 40, 12
 	paddedRows          = 20 // what the frame needs to keep its padding
 	faceColumns         = 48 // what a banner needs to keep its faces
 
-	clearScreen = "\x1b[H\x1b[2J"
+	clearScreen  = "\x1b[H\x1b[2J"
+	setColours   = "\x1b[48;5;%d;38;5;%dm" // background, then text
+	resetColours = "\x1b[m"
 )
-
-// A Question asks the player to confirm a key.
-type Question string
-
-// A View is everything that a screen shows.
-type View struct {
-	History
-	Question Question // "" if none is open
-	SaveErr  error    // why the save file is behind the game, if it is
-}
 
 // A Window is where screens go. The zero Window is a pipe.
 type Window struct {
@@ -44,38 +33,21 @@ type Window struct {
 	Columns, Rows      int // 0 if unknown, which counts as large enough
 }
 
-func (w Window) has(columns, rows int) bool {
-	return cmp.Or(w.Columns, columns) >= columns && cmp.Or(w.Rows, rows) >= rows
-}
+func (w Window) hasColumns(n int) bool { return w.Columns == 0 || w.Columns >= n }
+func (w Window) hasRows(n int) bool    { return w.Rows == 0 || w.Rows >= n }
 
 // TooSmall reports whether the window has no room for the game.
-func (w Window) TooSmall() bool { return !w.has(minColumns, minRows) }
+func (w Window) TooSmall() bool { return !w.hasColumns(minColumns) || !w.hasRows(minRows) }
 
-// cut ends a line at the window's edge. It counts a column for each character,
-// which holds for all but the faces, and those are drawn only where they fit.
-func (w Window) cut(line string) string {
-	if characters := []rune(line); 0 < w.Columns && w.Columns < len(characters) {
-		return string(characters[:w.Columns])
-	}
-	return line
-}
-
-// Render adds the text of one screen to a buffer. The caller can use the buffer
-// again, so that a screen need not wait for fresh memory.
-func Render(screen *bytes.Buffer, v View, w Window) {
-	start, newline, end := "", "\n", "\n"
-	if w.FullScreen {
-		// Raw mode adds no \r, and a last newline would scroll a window that is just full.
-		start, newline, end = clearScreen, "\r\n", ""
-	}
-	screen.WriteString(start)
+// Render returns the text of one screen. The note goes on the message line, unless a banner is there.
+func Render(h History, note string, w Window) string {
 	if w.TooSmall() {
-		fmt.Fprintf(screen, "Needs %d×%d, Ctrl-C exits", minColumns, minRows)
-		return
+		return w.screen([]string{fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows)})
 	}
-	drawFrame(screen, v.Game.Grid, w, newline)
-	figures := "Score " + strconv.Itoa(v.Game.Score) + "  Best " + strconv.Itoa(v.Best) + "  Moves " + strconv.Itoa(v.Game.Moves)
-	write(screen, w.cut(figures), newline, w.cut(message(v, w)), newline, keysLine(v), end)
+	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", h.Game.Score, h.Best, h.Game.Moves)
+	lines := frame(h.Game, w)
+	lines = append(lines, w.cut(figures), messageLine(h.Game, note, w), keysLine(h))
+	return w.screen(lines)
 }
 
 // ClosingLine returns what stays on the shell's screen after a game.
@@ -83,87 +55,104 @@ func ClosingLine(h History) string {
 	return fmt.Sprintf("Score %d, best %d, seed %d\n", h.Game.Score, h.Best, h.Game.Seed)
 }
 
-func drawFrame(screen *bytes.Buffer, grid Grid, w Window, newline string) {
+func frame(g Game, w Window) []string {
+	var lines []string
 	border := frameTop
-	for _, row := range grid {
-		write(screen, border, newline)
-		lines := [][size]int{row}
-		if w.has(minColumns, paddedRows) {
-			lines = [][size]int{{}, row, {}}
-		}
-		for _, numbers := range lines {
-			for c, tile := range row {
-				drawCell(screen, tile, numbers[c], w)
+	for _, row := range g.Grid {
+		numbers, padding := frameSide, frameSide
+		for _, tile := range row {
+			number := ""
+			if tile != 0 {
+				number = strconv.Itoa(tile)
 			}
-			write(screen, frameSide, newline)
+			colour, reset := w.colourCodes(tile)
+			numbers += colour + fmt.Sprintf("%6s  ", number) + reset + frameSide
+			padding += colour + blankCell + reset + frameSide
+		}
+		if w.hasRows(paddedRows) {
+			lines = append(lines, border, padding, numbers, padding)
+		} else {
+			lines = append(lines, border, numbers)
 		}
 		border = frameMiddle
 	}
-	write(screen, frameBottom, newline)
+	return append(lines, frameBottom)
 }
 
-// drawCell draws one line of a tile's cell, with the number on it unless that is 0.
-func drawCell(screen *bytes.Buffer, tile, number int, w Window) {
-	digits := ""
-	if number != 0 {
-		digits = strconv.Itoa(number)
-	}
-	screen.WriteString(frameSide)
-	reset := ""
-	if w.Colour && tile != 0 {
-		cell, text := colours(tile)
-		write(screen, "\x1b[48;5;", strconv.Itoa(cell), ";38;5;", strconv.Itoa(text), "m") // background, then foreground
-		reset = "\x1b[m"
-	}
-	write(screen, numberField[len(digits):], digits, "  ", reset)
-}
-
-// write adds texts to a screen. It does without fmt, which would take longer than the turn itself.
-func write(screen *bytes.Buffer, texts ...string) {
-	for _, text := range texts {
-		screen.WriteString(text)
-	}
-}
-
-// colours returns a tile's entries in the 256-colour table. Themes leave those
-// from 16 up alone, so the contrast is the same on light and dark ones.
-func colours(tile int) (cell, text int) {
-	cells := [...]int{254, 223, 215, 202, 160, 125, 177, 62, 75, 78, 220, 28, 30, 19, 201, 94, 240}
-	texts := [...]int{16, 16, 16, 16, 231, 231, 16, 231, 16, 16, 16, 231, 16, 231, 16, 231, 231}
-	i := bits.TrailingZeros(uint(tile)) - 1 // 0 for a 2, 1 for a 4
-	return cells[i], texts[i]
-}
-
-func message(v View, w Window) string {
+func messageLine(g Game, note string, w Window) string {
 	switch {
-	case v.Question != "":
-		return string(v.Question)
-	case v.Game.Won():
-		return banner(victoryFace, victoryBanner, w)
-	case v.Game.Lost():
-		return banner(failureFace, failureBanner, w)
-	case v.SaveErr != nil:
-		return "Not saved: " + v.SaveErr.Error()
+	case g.Won():
+		return w.banner(victoryFace, victoryBanner)
+	case g.Lost():
+		return w.banner(failureFace, failureBanner)
 	}
-	return ""
+	return w.cut(note)
 }
 
-func banner(face, text string, w Window) string {
-	if w.has(faceColumns, minRows) {
+// keysLine lists the keys that work now. It is always narrower than the frame.
+func keysLine(h History) string {
+	keys := ""
+	if h.Game.Won() {
+		keys = "p play on  "
+	} else if !h.Game.Lost() {
+		keys = "←↑↓→ move  "
+	}
+	if h.CanUndo() {
+		keys += "u undo  "
+	}
+	return keys + "r restart  x exit"
+}
+
+// screen joins lines into what the window takes in one write.
+func (w Window) screen(lines []string) string {
+	if !w.FullScreen {
+		return strings.Join(lines, "\n") + "\n"
+	}
+	// Raw mode adds no \r, and a last newline would scroll a window that is just full.
+	return clearScreen + strings.Join(lines, "\r\n")
+}
+
+func (w Window) banner(face, text string) string {
+	if w.hasColumns(faceColumns) {
 		return face + " " + text + " " + face
 	}
 	return text
 }
 
-// keysLine lists the keys that work now. It always fits in minColumns.
-func keysLine(v View) (keys string) {
-	if v.Game.Won() {
-		keys = "p play on  "
-	} else if !v.Game.Lost() {
-		keys = "←↑↓→ move  "
+// cut ends a line at the window's edge, counting a column for each character.
+func (w Window) cut(line string) string {
+	characters := []rune(line)
+	if w.hasColumns(len(characters)) {
+		return line
 	}
-	if v.CanUndo() {
-		keys += "u undo  "
+	return string(characters[:w.Columns])
+}
+
+// colourCodes returns what goes before and after each line of a tile's cell. The numbers are entries in the
+// 256-colour table. Themes leave those from 16 up alone, so the contrast is the same on light and dark ones.
+func (w Window) colourCodes(tile int) (colour, reset string) {
+	if !w.Colour || tile == 0 {
+		return "", ""
 	}
-	return keys + "r restart  x exit"
+	const black, white = 16, 231
+	colours := map[int]struct{ cell, text int }{
+		2:      {cell: 254, text: black},
+		4:      {cell: 223, text: black},
+		8:      {cell: 215, text: black},
+		16:     {cell: 202, text: black},
+		32:     {cell: 160, text: white},
+		64:     {cell: 125, text: white},
+		128:    {cell: 177, text: black},
+		256:    {cell: 62, text: white},
+		512:    {cell: 75, text: black},
+		1024:   {cell: 78, text: black},
+		2048:   {cell: 220, text: black},
+		4096:   {cell: 28, text: white},
+		8192:   {cell: 30, text: black},
+		16384:  {cell: 19, text: white},
+		32768:  {cell: 201, text: black},
+		65536:  {cell: 94, text: white},
+		131072: {cell: 240, text: white},
+	}
+	return fmt.Sprintf(setColours, colours[tile].cell, colours[tile].text), resetColours
 }
