@@ -1,24 +1,32 @@
+// This file is the game as plain values: the grid, moves, a turn, undo, and a game as save text and back.
+
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
+// A Grid holds the tiles by row and column, from the top left. An empty cell is 0.
+type Grid [4][4]int
+
 const (
-	size        = 4 // cells along each side of the grid
+	size        = len(Grid{}) // cells along each side
 	winningTile = 2048
 	maxTile     = 131072
 	maxSum      = 262140 // one each of 4 to maxTile: no game gets further
 	maxCount    = 1e9    // scores and moves stop here, so that every game can be saved
 	maxUndo     = 10000
-)
 
-// A Grid holds the tiles by row and column, from the top left. An empty cell is 0.
-type Grid [size][size]int
+	saveVersion   = 1
+	byteOrderMark = "\ufeff"
+)
 
 // A Move slides every tile to one edge. It returns the new grid and the points
 // that its merges score.
@@ -48,7 +56,8 @@ func merge(line [size]int) (merged [size]int, points int) {
 func (g Grid) MoveLeft() (moved Grid, total int) {
 	for r := range size {
 		row, points := merge(g[r])
-		moved[r], total = row, total+points
+		moved[r] = row
+		total += points
 	}
 	return moved, total
 }
@@ -93,13 +102,14 @@ func (g Grid) cells() []int { return slices.Concat(g[0][:], g[1][:], g[2][:], g[
 // deal adds a 2, or one time in ten a 4, on an empty cell, of which there must
 // be one. Every seed's games depend on the order of the two draws.
 func (g Grid) deal(random *rand.Rand) Grid {
-	empty := make([]int, 0, size*size)
+	var empty []int
 	for i, tile := range g.cells() {
 		if tile == 0 {
 			empty = append(empty, i)
 		}
 	}
-	i, tile := empty[random.IntN(len(empty))], 2
+	i := empty[random.IntN(len(empty))]
+	tile := 2
 	if random.IntN(10) == 0 {
 		tile = 4
 	}
@@ -145,12 +155,14 @@ func (g Game) Turn(move Move) Game {
 // Won reports whether the game stands at victory.
 func (g Game) Won() bool { return !g.KeepPlaying && slices.Max(g.Grid.cells()) >= winningTile }
 
-// Lost reports whether no move changes the grid. Victory comes first. A full
-// grid can only merge, and what merges one way merges the opposite way too.
+// Lost reports whether the game stands at failure: no move changes the grid. Victory comes first.
 func (g Game) Lost() bool {
-	_, across := g.Grid.MoveLeft()
-	_, down := g.Grid.MoveDown()
-	return across+down == 0 && !slices.Contains(g.Grid.cells(), 0) && !g.Won()
+	for _, move := range []Move{Grid.MoveLeft, Grid.MoveDown, Grid.MoveRight, Grid.MoveUp} {
+		if moved, _ := move(g.Grid); moved != g.Grid {
+			return false
+		}
+	}
+	return !g.Won()
 }
 
 // UnderWay reports whether the game is past its opening and not at a banner.
@@ -171,10 +183,15 @@ func (h *History) Restart() { h.step(NewGame(h.Game.Seed + 1)) }
 
 // step goes on to the next game, if it differs, and forgets what is beyond undo's reach.
 func (h *History) step(next Game) {
-	if next != h.Game {
-		h.past = append(h.past[max(0, len(h.past)+1-maxUndo):], h.Game)
-		h.Game, h.Best = next, max(h.Best, next.Score)
+	if next == h.Game {
+		return
 	}
+	h.past = append(h.past, h.Game)
+	if len(h.past) > maxUndo {
+		h.past = h.past[1:]
+	}
+	h.Game = next
+	h.Best = max(h.Best, next.Score)
 }
 
 // CanUndo reports whether there is a step to take back.
@@ -182,32 +199,124 @@ func (h History) CanUndo() bool { return len(h.past) > 0 }
 
 // Undo takes back the last turn or restart, if there is one.
 func (h *History) Undo() {
-	if last := len(h.past) - 1; h.CanUndo() {
-		h.Game, h.past = h.past[last], h.past[:last]
+	if h.CanUndo() {
+		last := len(h.past) - 1
+		h.Game = h.past[last]
+		h.past = h.past[:last]
 	}
 }
 
 // PlayOn goes past victory. It is not a step, so undo brings the banner back
 // only by way of the winning move.
-func (h *History) PlayOn() { h.Game.KeepPlaying = h.Game.KeepPlaying || h.Game.Won() }
+func (h *History) PlayOn() {
+	if h.Game.Won() {
+		h.Game.KeepPlaying = true
+	}
+}
 
-// Resume returns the history that goes on from a saved game and best score, or
-// says in a player's words why they are not valid.
-func Resume(g Game, best int) (History, error) {
+// A record is the JSON of a saved game. Every release must go on reading what those before it wrote.
+type record struct {
+	Version     int    `json:"version"`
+	Seed        uint64 `json:"seed"`
+	Moves       int    `json:"moves"`
+	Score       int    `json:"score"`
+	Best        int    `json:"best"`
+	KeepPlaying bool   `json:"keep_playing"`
+	Grid        Grid   `json:"grid"`
+}
+
+// Encode returns the save text of the game in play and the best score, with a line to each row of the grid.
+func (h History) Encode() string {
+	text, _ := json.Marshal(record{ // numbers always encode
+		Version: saveVersion, Seed: h.Game.Seed, Moves: h.Game.Moves, Score: h.Game.Score,
+		Best: h.Best, KeepPlaying: h.Game.KeepPlaying, Grid: h.Game.Grid,
+	})
+	return strings.ReplaceAll(string(text), "[", "\n[") + "\n"
+}
+
+// Decode sets h from save text, or says in a player's words what is wrong. Blank or bad text leaves h as it is.
+func (h *History) Decode(text []byte) error {
+	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+
+	// The version comes first, since whatever else is amiss may be right in a newer one.
+	var head struct{ Version int }
+	if err := json.Unmarshal(text, &head); err != nil {
+		return explain(err, text)
+	}
+	if head.Version > saveVersion {
+		return fmt.Errorf("version %d is newer than this game, which reads version %d", head.Version, saveVersion)
+	}
+
+	var r record
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&r); err != nil {
+		return explain(err, text)
+	}
+	if err := r.check(); err != nil {
+		return err
+	}
+	game := Game{Grid: r.Grid, Seed: r.Seed, Moves: r.Moves, Score: r.Score, KeepPlaying: r.KeepPlaying}
+	*h = History{Game: game, Best: max(r.Best, r.Score)}
+	return nil
+}
+
+// UnmarshalJSON refuses a grid that the usual decoding would pad or cut: one
+// that does not encode back to its own text, spacing aside.
+func (g *Grid) UnmarshalJSON(text []byte) error {
+	err := json.Unmarshal(text, (*[size][size]int)(g)) // as a bare array, which lacks this method
+	again, _ := json.Marshal(g)
+	unspaced := bytes.Join(bytes.Fields(text), nil)
+	if err != nil || !bytes.Equal(again, unspaced) {
+		return errors.New("the grid must be 4 rows of 4 whole numbers")
+	}
+	return nil
+}
+
+// explain puts an error from decoding text into a player's words.
+func explain(err error, text []byte) error {
+	var syntax *json.SyntaxError
+	if errors.As(err, &syntax) {
+		before := text[:max(0, syntax.Offset-1)]
+		return fmt.Errorf("not JSON at line %d: %v", 1+bytes.Count(before, []byte("\n")), err)
+	}
+	var mismatch *json.UnmarshalTypeError
+	if !errors.As(err, &mismatch) {
+		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	switch field := strings.ToLower(mismatch.Field); field {
+	case "":
+		return errors.New("not a saved game, which starts with {")
+	case "keep_playing":
+		return fmt.Errorf("%q must be true or false", field)
+	default:
+		return fmt.Errorf("%q must be a whole number, neither negative nor huge", field)
+	}
+}
+
+// check says why a record is not a valid game, if it is not.
+func (r record) check() error {
+	if r.Version != saveVersion {
+		return fmt.Errorf(`"version" must be there, and be %d`, saveVersion)
+	}
 	sum := 0
-	for _, tile := range g.Grid.cells() {
-		if tile != 0 && (tile < 2 || tile > maxTile || bits.OnesCount(uint(tile)) != 1) {
-			return History{}, fmt.Errorf("%d is not a tile: tiles are 2, 4, 8 and so on to %d", tile, maxTile)
+	for _, tile := range r.Grid.cells() {
+		isTile := 2 <= tile && tile <= maxTile && bits.OnesCount(uint(tile)) == 1
+		if tile != 0 && !isTile {
+			return fmt.Errorf("%d is not a tile: tiles are 2, 4, 8 and so on to %d", tile, maxTile)
 		}
 		sum += tile
 	}
 	switch {
 	case sum == 0:
-		return History{}, errors.New("the grid is missing or has no tiles")
+		return errors.New("the grid is missing or has no tiles")
 	case sum > maxSum:
-		return History{}, fmt.Errorf("the tiles add up to %d, and no game gets past %d", sum, maxSum)
-	case min(g.Score, best, g.Moves) < 0 || max(g.Score, best, g.Moves) > maxCount:
-		return History{}, fmt.Errorf("score %d, best %d, moves %d: each must be from 0 to a billion", g.Score, best, g.Moves)
+		return fmt.Errorf("the tiles add up to %d, and no game gets past %d", sum, maxSum)
+	case min(r.Score, r.Best, r.Moves) < 0 || max(r.Score, r.Best, r.Moves) > maxCount:
+		return fmt.Errorf("score %d, best %d, moves %d: each must be from 0 to a billion", r.Score, r.Best, r.Moves)
 	}
-	return History{Game: g, Best: max(best, g.Score)}, nil
+	return nil
 }

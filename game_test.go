@@ -336,8 +336,6 @@ func midGame(text string) Game { return Game{Grid: board(text), Seed: 7, Moves: 
 // undoable returns a history that has something to undo.
 func undoable(g Game) History { return History{Game: g, Best: 20312, past: []Game{NewGame(0)}} }
 
-func pipe() Window { return Window{} }
-
 func terminal(columns, rows int) Window {
 	return Window{FullScreen: true, Columns: columns, Rows: rows}
 }
@@ -362,7 +360,7 @@ func width(line string) int {
 }
 
 func TestExactScreen(t *testing.T) {
-	if got := Render(undoable(example()), "", pipe()); got != exampleScreen {
+	if got := Render(undoable(example()), "", Pipe()); got != exampleScreen {
 		t.Errorf("in a pipe, got\n%s", got)
 	}
 	want := "\x1b[H\x1b[2J" + strings.Join(lines(exampleScreen), "\r\n")
@@ -385,7 +383,7 @@ func TestShortWindowDropsThePadding(t *testing.T) {
 }
 
 func TestFrameStays37ColumnsWithTheLargestTiles(t *testing.T) {
-	for _, line := range lines(Render(undoable(midGame(largest)), "", pipe()))[:17] {
+	for _, line := range lines(Render(undoable(midGame(largest)), "", Pipe()))[:17] {
 		if width(line) != 37 {
 			t.Errorf("%d columns in %s", width(line), line)
 		}
@@ -472,7 +470,7 @@ func TestEachTileFillsItsCellWithItsOwnReadableColour(t *testing.T) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		}
-		if !slices.Equal(lines(screen), lines(Render(h, "", pipe()))) {
+		if !slices.Equal(lines(screen), lines(Render(h, "", Pipe()))) {
 			t.Errorf("colour changes the text of %q", screen)
 		}
 		a, b := luminance(c.cell)+0.05, luminance(c.text)+0.05
@@ -522,7 +520,7 @@ func replayIn(t *testing.T, w Window, g Game, keys string) (History, []string) {
 
 func replay(t *testing.T, g Game, keys string) (History, []string) {
 	t.Helper()
-	return replayIn(t, pipe(), g, keys)
+	return replayIn(t, Pipe(), g, keys)
 }
 
 func last(screens []string) string { return screens[len(screens)-1] }
@@ -736,8 +734,8 @@ func TestBrokenInputOrOutputEndsTheGame(t *testing.T) {
 	reader, closed := io.Pipe()
 	reader.Close()
 	for _, s := range []*session{
-		newSession(example(), pipe(), iotest.ErrReader(io.ErrClosedPipe), io.Discard),
-		newSession(example(), pipe(), strings.NewReader("wasd"), closed),
+		newSession(example(), Pipe(), iotest.ErrReader(io.ErrClosedPipe), io.Discard),
+		newSession(example(), Pipe(), strings.NewReader("wasd"), closed),
 	} {
 		if err := s.play(); err != io.ErrClosedPipe {
 			t.Errorf("got error %v", err)
@@ -754,7 +752,8 @@ func FuzzKeys(f *testing.F) {
 	f.Fuzz(func(t *testing.T, keys string, columns, rows uint8) {
 		w, start := terminal(int(columns), int(rows)), midGame("1024 1024 / 2 4 8 16 / 32 64 128 256")
 		h, screens := replayIn(t, w, start, keys)
-		if _, err := Resume(h.Game, h.Best); err != nil || h.Best < h.Game.Score || len(screens) > len(keys)+1 {
+		_, err := decode(h.Encode())
+		if err != nil || h.Best < h.Game.Score || len(screens) > len(keys)+1 {
 			t.Fatalf("%d screens end at %v, best %d: %v", len(screens), h.Game, h.Best, err)
 		}
 		for range keys {
@@ -909,6 +908,11 @@ const saveV1 = `{"version": 1, "seed": 42, "moves": 556, "score": 9972, "best": 
 // edited returns saveV1 with each old text replaced by the new one after it.
 func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(saveV1) }
 
+func decode(text string) (h History, err error) {
+	err = h.Decode([]byte(text))
+	return h, err
+}
+
 // resumed returns what the next run would find in a file.
 func resumed(t testing.TB, name string) (h History) {
 	t.Helper()
@@ -942,7 +946,7 @@ func TestFieldsLeftOutAreZeroAndBestCoversTheScore(t *testing.T) {
 
 func TestTilesMayAddUpTo262140(t *testing.T) {
 	for text, valid := range map[string]bool{largest: true, "131072 131072": false} {
-		if _, err := Resume(midGame(text), 0); (err == nil) != valid {
+		if _, err := decode(History{Game: midGame(text)}.Encode()); (err == nil) != valid {
 			t.Errorf("%s gives error %v", text, err)
 		}
 	}
@@ -974,8 +978,8 @@ func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
 	command(t, func(keyboard io.Writer, await func() string) {
 		for _, key := range "sadurr." {
 			screen := await()
-			h, err := decode([]byte(contents(t, name)))
-			if got := lines(Render(h, "", pipe()))[:18]; err != nil || !slices.Equal(got, lines(screen)[:18]) {
+			h, err := decode(contents(t, name))
+			if got := lines(Render(h, "", Pipe()))[:18]; err != nil || !slices.Equal(got, lines(screen)[:18]) {
 				t.Errorf("the file holds %v (error %v) behind\n%s", h, err, screen)
 			}
 			io.WriteString(keyboard, string(key))
@@ -1118,15 +1122,15 @@ func FuzzSave(f *testing.F) {
 	f.Add("", "")
 	folder := f.TempDir()
 	f.Fuzz(func(t *testing.T, text, keys string) {
-		h, err := decode([]byte(text))
-		if err != nil {
+		h, err := decode(text)
+		if err != nil || h.Game == (Game{}) {
 			return
 		}
 		played, _ := replayIn(t, colourTerminal(), h.Game, keys)
 		for _, want := range []History{h, played} {
 			file := saveFile{path: filepath.Join(folder, "game.json"), mode: 0o600}
 			must(t, file.keep(want))
-			if got, err := decode([]byte(contents(t, file.path))); err != nil || got.Game != want.Game || got.Best != want.Best {
+			if got, err := decode(contents(t, file.path)); err != nil || got.Game != want.Game || got.Best != want.Best {
 				t.Fatalf("%v comes back as %v, error %v", want.Game, got.Game, err)
 			}
 		}

@@ -1,11 +1,11 @@
+// This file is the outside world: flags, the terminal, the loop, keys and the save file.
+
 // 2048 is the sliding-tile game, played in a terminal.
 package main
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,7 +15,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 	"unicode"
 
@@ -67,30 +66,28 @@ func parseFlags(args []string) (seed uint64, saveName string, err error) {
 	flags := flag.NewFlagSet("2048", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Func("seed", "", func(text string) (err error) { // flags.Uint64 would read 010 as 8
-		if seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+		seed, err = strconv.ParseUint(text, 10, 64)
+		if err != nil {
 			return errors.New("want a whole number from 0 to 18446744073709551615")
 		}
 		return nil
 	})
 	flags.Func("save", "", func(text string) error {
-		if saveName = text; text == "" {
+		if text == "" {
 			return errors.New("want a file name")
 		}
+		saveName = text
 		return nil
 	})
-	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
+	err = flags.Parse(args)
+	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
 	return seed, saveName, err
 }
 
 func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
-	s := session{
-		history: History{Game: NewGame(seed)},
-		in:      bufio.NewReader(in),
-		out:     out,
-		window:  func() Window { return Window{} },
-	}
+	s := session{history: History{Game: NewGame(seed)}, in: bufio.NewReader(in), out: out, window: Pipe}
 	if saveName != "" {
 		if err := s.file.open(saveName, &s.history); err != nil {
 			return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
@@ -311,126 +308,87 @@ func readSequence(in io.ByteScanner) (Key, error) {
 
 // The save file
 
-const (
-	saveVersion   = 1
-	maxSaveBytes  = 64 << 10
-	byteOrderMark = "\ufeff"
-)
-
-// A record is the text of a save file, as a value. Every release must go on
-// reading the files of those before it.
-type record struct {
-	Version     int    `json:"version"`
-	Seed        uint64 `json:"seed"`
-	Moves       int    `json:"moves"`
-	Score       int    `json:"score"`
-	Best        int    `json:"best"`
-	KeepPlaying bool   `json:"keep_playing"`
-	Grid        Grid   `json:"grid"`
-}
-
-// UnmarshalJSON refuses a grid that the usual decoding would pad or cut: one
-// that does not encode back to its own text, spacing aside.
-func (g *Grid) UnmarshalJSON(text []byte) error {
-	err := json.Unmarshal(text, (*[size][size]int)(g))
-	again, _ := json.Marshal(g) // numbers always encode
-	if err != nil || !bytes.Equal(again, bytes.Join(bytes.Fields(text), nil)) {
-		return errors.New("the grid must be 4 rows of 4 whole numbers")
-	}
-	return nil
-}
-
-// decode reads the text of a save file, or says in a player's words what is wrong.
-func decode(text []byte) (History, error) {
-	var r record
-	strict := json.NewDecoder(bytes.NewReader(text))
-	strict.DisallowUnknownFields()
-	// Only Unmarshal sees text after the end, and only a Decoder sees unknown fields.
-	err := cmp.Or(json.Unmarshal(text, &r), strict.Decode(&r))
-	var syntax *json.SyntaxError
-	var mismatch *json.UnmarshalTypeError
-	switch {
-	case errors.As(err, &syntax):
-		line := 1 + bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n"))
-		err = fmt.Errorf("not JSON at line %d: %v", line, err)
-	case r.Version > saveVersion: // whatever else is amiss may be right in that version
-		err = fmt.Errorf("version %d is newer than this game, which reads version %d", r.Version, saveVersion)
-	case errors.As(err, &mismatch) && mismatch.Field == "":
-		err = errors.New("not a saved game, which starts with {")
-	case mismatch != nil && mismatch.Field == "keep_playing":
-		err = errors.New(`"keep_playing" must be true or false`)
-	case mismatch != nil:
-		err = fmt.Errorf("%q must be a whole number, neither negative nor huge", mismatch.Field)
-	case err != nil:
-		err = errors.New(strings.TrimPrefix(err.Error(), "json: "))
-	case r.Version != saveVersion:
-		err = fmt.Errorf(`"version" must be there, and be %d`, saveVersion)
-	default:
-		return Resume(Game{r.Grid, r.Seed, r.Moves, r.Score, r.KeepPlaying}, r.Best)
-	}
-	return History{}, err
-}
+const maxSaveBytes = 64 << 10
 
 // A saveFile keeps a game between runs. The zero saveFile keeps nothing.
 type saveFile struct {
 	path  string // with links followed, so that a link stays a link
 	mode  os.FileMode
-	holds record // what was last written, unless a write has failed since
+	holds Game // what was last written, unless a write has failed since
 }
 
 // open resumes h from the named file, unless that is missing or blank. It then
 // saves, so that a place that cannot be written is refused before play begins.
 func (f *saveFile) open(name string, h *History) error {
-	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return errors.New("not a regular file")
-	}
-	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
+	// A rename would replace even a read-only file, so this asks to write to it too.
+	if err := load(name, os.O_RDWR|os.O_CREATE, h); err != nil {
 		return err
 	}
-	info, statErr := file.Stat()
-	text, readErr := io.ReadAll(io.LimitReader(file, maxSaveBytes+1))
+	info, statErr := os.Stat(name)
 	path, linkErr := filepath.EvalSymlinks(name)
-	if err := cmp.Or(statErr, readErr, linkErr, file.Close()); err != nil {
+	if err := cmp.Or(statErr, linkErr); err != nil {
 		return err
-	}
-	if len(text) > maxSaveBytes {
-		return errors.New("over 64 KiB, too large for a saved game")
-	}
-	if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); len(bytes.TrimSpace(text)) > 0 {
-		if *h, err = decode(text); err != nil {
-			return err
-		}
 	}
 	f.path, f.mode = path, info.Mode()
 	return f.keep(*h)
 }
 
-// keep brings the file up to date. It writes beside it and then renames, so that
-// a kill or a full disk leaves the old game or the new, and never part of one.
+// keep brings the file up to date.
 func (f *saveFile) keep(h History) error {
-	r := record{saveVersion, h.Game.Seed, h.Game.Moves, h.Game.Score, h.Best, h.Game.KeepPlaying, h.Game.Grid}
-	if f.path == "" || r == f.holds {
+	if f.path == "" || f.holds == h.Game {
 		return nil
 	}
-	f.holds = record{}
-	temp, err := os.CreateTemp(filepath.Dir(f.path), ".2048-*")
-	if err != nil {
+	if err := f.replace(h.Encode()); err != nil {
+		f.holds = Game{}
 		return cause(err)
 	}
-	temp.Chmod(f.mode)                                                        // a disk that has no modes may refuse, and can still save
-	text, _ := json.Marshal(r)                                                // numbers always encode
-	_, err = fmt.Fprintln(temp, strings.ReplaceAll(string(text), "[", "\n[")) // a line to each row
-	if err = cmp.Or(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), f.path)
-	}
-	if err != nil {
-		os.Remove(temp.Name())
-		return cause(err)
-	}
-	f.holds = r
+	f.holds = h.Game
 	return nil
 }
 
+// replace writes beside the file and then renames, so that a kill or a full
+// disk leaves the old text or the new, and never part of one.
+func (f *saveFile) replace(text string) error {
+	temp, err := os.CreateTemp(filepath.Dir(f.path), ".2048-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name()) // already gone, if all went well
+
+	temp.Chmod(f.mode) // a disk that has no modes may refuse, and can still save
+	_, writeErr := temp.WriteString(text)
+	syncErr := temp.Sync()
+	closeErr := temp.Close()
+	if err := cmp.Or(writeErr, syncErr, closeErr); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), f.path)
+}
+
+// load sets h from the named file, which it opens with the given os.O_ flags.
+func load(name string, flags int, h *History) error {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return errors.New("not a regular file")
+	}
+	file, err := os.OpenFile(name, flags, 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxSaveBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(text) > maxSaveBytes {
+		return errors.New("over 64 KiB, too large for a saved game")
+	}
+	return h.Decode(text)
+}
+
 // cause strips a file error of its call and path, which mean nothing to a player.
-func cause(err error) error { return cmp.Or(errors.Unwrap(err), err) }
+func cause(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return inner
+	}
+	return err
+}

@@ -27,11 +27,14 @@ const (
 	resetColours = "\x1b[m"
 )
 
-// A Window is where screens go. The zero Window is a pipe.
+// A Window is where screens go.
 type Window struct {
 	FullScreen, Colour bool
 	Columns, Rows      int // 0 if unknown, which counts as large enough
 }
+
+// Pipe returns the window of plain output: no escape codes, and no edge.
+func Pipe() Window { return Window{} }
 
 func (w Window) hasColumns(n int) bool { return w.Columns == 0 || w.Columns >= n }
 func (w Window) hasRows(n int) bool    { return w.Rows == 0 || w.Rows >= n }
