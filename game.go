@@ -256,12 +256,7 @@ func (h *History) Decode(text []byte) error {
 	if err := decoder.Decode(&r); err != nil {
 		return explain(err, text)
 	}
-	if err := r.check(); err != nil {
-		return err
-	}
-	game := Game{Grid: r.Grid, Seed: r.Seed, Moves: r.Moves, Score: r.Score, KeepPlaying: r.KeepPlaying}
-	*h = History{Game: game, Best: max(r.Best, r.Score)}
-	return nil
+	return h.resume(r)
 }
 
 // UnmarshalJSON refuses a grid that the usual decoding would pad or cut: one
@@ -297,8 +292,8 @@ func explain(err error, text []byte) error {
 	}
 }
 
-// check says why a record is not a valid game, if it is not.
-func (r record) check() error {
+// resume sets h from a record, or says why that is not a valid game.
+func (h *History) resume(r record) error {
 	if r.Version != saveVersion {
 		return fmt.Errorf(`"version" must be there, and be %d`, saveVersion)
 	}
@@ -318,5 +313,7 @@ func (r record) check() error {
 	case min(r.Score, r.Best, r.Moves) < 0 || max(r.Score, r.Best, r.Moves) > maxCount:
 		return fmt.Errorf("score %d, best %d, moves %d: each must be from 0 to a billion", r.Score, r.Best, r.Moves)
 	}
+	h.Game = Game{Grid: r.Grid, Seed: r.Seed, Moves: r.Moves, Score: r.Score, KeepPlaying: r.KeepPlaying}
+	h.Best = max(r.Best, r.Score)
 	return nil
 }

@@ -118,7 +118,7 @@ const (
 // A session is one run of the program.
 type session struct {
 	history          History
-	asked            Key // the key that waits for a second press, if any
+	question         string // asked by the last key, if any
 	file             saveFile
 	in               io.ByteScanner
 	out              io.Writer
@@ -152,15 +152,17 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 // play saves, shows the game, takes a key and acts, until the player leaves or the input ends.
 func (s *session) play() error {
 	for {
-		saveErr := s.file.keep(s.history)
-		key, err := s.prompt(note(s.asked, saveErr))
-		if err == io.EOF || key == keyExitNow {
+		note := s.question
+		if err := s.file.keep(s.history); err != nil && note == "" {
+			note = "Not saved: " + err.Error()
+		}
+		key, err := s.prompt(note)
+		switch {
+		case err == io.EOF || key == keyExitNow:
 			return nil
-		}
-		if err != nil {
+		case err != nil:
 			return err
-		}
-		if s.window().TooSmall() {
+		case s.window().TooSmall():
 			continue
 		}
 		if exit := s.act(key); exit {
@@ -172,22 +174,20 @@ func (s *session) play() error {
 // prompt draws the screen, and again at each resize, until a key comes. The key
 // is read aside, so that a signal need not wait for one.
 func (s *session) prompt(note string) (Key, error) {
-	type input struct {
-		key Key
-		err error
-	}
-	inputs := make(chan input, 1)
+	var key Key
+	var readErr error
+	done := make(chan struct{})
 	go func() {
-		key, err := readKey(s.in)
-		inputs <- input{key: key, err: err}
+		key, readErr = readKey(s.in)
+		close(done)
 	}()
 	for {
 		if _, err := io.WriteString(s.out, Render(s.history, note, s.window())); err != nil {
 			return keyNone, err
 		}
 		select {
-		case in := <-inputs:
-			return in.key, in.err
+		case <-done:
+			return key, readErr
 		case sig := <-s.stopped:
 			return keyNone, fmt.Errorf("stopped by a signal: %v", sig)
 		case <-s.resized:
@@ -198,11 +198,12 @@ func (s *session) prompt(note string) (Key, error) {
 // act does what a key asks, and reports whether that is to exit. Restart and
 // exit lie near the move keys, so mid-game their first press only asks.
 func (s *session) act(key Key) (exit bool) {
-	if (key == keyRestart || key == keyExit) && key != s.asked && s.history.Game.UnderWay() {
-		s.asked = key
+	question := map[Key]string{keyRestart: "Press r again to restart", keyExit: "Press x again to exit"}[key]
+	if question != "" && question != s.question && s.history.Game.UnderWay() {
+		s.question = question
 		return false
 	}
-	s.asked = keyNone
+	s.question = ""
 	switch key {
 	case keyLeft:
 		s.history.Play(Grid.MoveLeft)
@@ -220,19 +221,6 @@ func (s *session) act(key Key) (exit bool) {
 		s.history.Restart()
 	}
 	return key == keyExit
-}
-
-// note returns what the message line has to tell, if anything.
-func note(asked Key, saveErr error) string {
-	switch {
-	case asked == keyRestart:
-		return "Press r again to restart"
-	case asked == keyExit:
-		return "Press x again to exit"
-	case saveErr != nil:
-		return "Not saved: " + saveErr.Error()
-	}
-	return ""
 }
 
 // Keys

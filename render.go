@@ -44,13 +44,16 @@ func (w Window) TooSmall() bool { return !w.hasColumns(minColumns) || !w.hasRows
 
 // Render returns the text of one screen. The note goes on the message line, unless a banner is there.
 func Render(h History, note string, w Window) string {
-	if w.TooSmall() {
-		return w.screen([]string{fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows)})
-	}
 	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", h.Game.Score, h.Best, h.Game.Moves)
-	lines := frame(h.Game, w)
-	lines = append(lines, w.cut(figures), messageLine(h.Game, note, w), keysLine(h))
-	return w.screen(lines)
+	lines := append(frame(h.Game, w), w.cut(figures), messageLine(h.Game, note, w), keysLine(h))
+	if w.TooSmall() {
+		lines = []string{fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows)}
+	}
+	if !w.FullScreen {
+		return strings.Join(lines, "\n") + "\n"
+	}
+	// Raw mode adds no \r, and a last newline would scroll a window that is just full.
+	return clearScreen + strings.Join(lines, "\r\n")
 }
 
 // ClosingLine returns what stays on the shell's screen after a game.
@@ -106,15 +109,6 @@ func keysLine(h History) string {
 	return keys + "r restart  x exit"
 }
 
-// screen joins lines into what the window takes in one write.
-func (w Window) screen(lines []string) string {
-	if !w.FullScreen {
-		return strings.Join(lines, "\n") + "\n"
-	}
-	// Raw mode adds no \r, and a last newline would scroll a window that is just full.
-	return clearScreen + strings.Join(lines, "\r\n")
-}
-
 func (w Window) banner(face, text string) string {
 	if w.hasColumns(faceColumns) {
 		return face + " " + text + " " + face
@@ -124,11 +118,10 @@ func (w Window) banner(face, text string) string {
 
 // cut ends a line at the window's edge, counting a column for each character.
 func (w Window) cut(line string) string {
-	characters := []rune(line)
-	if w.hasColumns(len(characters)) {
+	if w.Columns == 0 {
 		return line
 	}
-	return string(characters[:w.Columns])
+	return fmt.Sprintf("%.*s", w.Columns, line)
 }
 
 // colourCodes returns what goes before and after each line of a tile's cell. The numbers are entries in the
