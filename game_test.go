@@ -139,7 +139,8 @@ func TestEveryLineInEveryDirection(t *testing.T) {
 			from, want := lay(line), lay(merged)
 			for m, move := range allMoves() {
 				if got, points := move(from[m]); got != want[m] || points != wantPoints {
-					t.Fatalf("move %d of%vgives %d points and%vwant %d and%v", m, from[m], points, got, wantPoints, want[m])
+					const wrong = "move %d of%vgives %d points and%vwant %d and%v"
+					t.Fatalf(wrong, m, from[m], points, got, wantPoints, want[m])
 				}
 			}
 		}
@@ -256,22 +257,26 @@ func TestNewTilesAreFair(t *testing.T) {
 	var hits [size * size][size * size]int // by number of empty cells, then by which of them
 	var tries [size * size]int
 	var dealt [5][5]int // by the tile before, then by tile
-	last := 2
+	previous := 2
 	randomTurns(1000, func(before Game, move Move, after Game) {
 		if after == before {
 			return
 		}
 		slid, _ := move(before.Grid)
-		empty := slices.DeleteFunc([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-			func(i int) bool { return slid[i/size][i%size] != 0 })
+		var empty []int
+		for i, tile := range slid.cells() {
+			if tile == 0 {
+				empty = append(empty, i)
+			}
+		}
 		tries[len(empty)]++
 		hits[len(empty)][slices.Index(empty, added(slid, after.Grid)[0])]++
 		tile := sum(after.Grid) - sum(slid)
-		dealt[last][tile]++
-		last = tile
+		dealt[previous][tile]++
+		previous = tile
 	})
-	for _, last := range []int{2, 4} {
-		wantOdds(t, fmt.Sprint("fours after a ", last), dealt[last][4], dealt[last][2]+dealt[last][4], 0.1)
+	for _, tile := range []int{2, 4} {
+		wantOdds(t, fmt.Sprint("fours after a ", tile), dealt[tile][4], dealt[tile][2]+dealt[tile][4], 0.1)
 	}
 	for empty := 2; empty < size*size; empty++ {
 		for i := range empty {
@@ -290,7 +295,8 @@ func TestSeedsDealTheSameGamesForever(t *testing.T) {
 		{0, ". . . . / . 2 . . / . . 2 . / . . . .", "2 8 2 4 / 4 2 64 2 / 16 256 4 8 / 8 2 8 2", 176, 2164},
 		{1, ". . . 4 / . . . . / . . . 4 / . . . .", "2 8 64 2 / 64 16 128 8 / 4 2 8 32 / 2 16 4 2", 164, 1628},
 		{42, ". . 4 . / . . . . / . . . . / . . . 2", "2 32 2 8 / 4 16 4 2 / 8 4 256 8 / 4 8 4 2", 168, 2004},
-		{math.MaxUint64, ". . 2 . / 2 . . . / . . . . / . . . .", "2 8 16 4 / 512 16 32 64 / 4 2 8 4 / 2 32 4 2", 327, 4708},
+		{math.MaxUint64, ". . 2 . / 2 . . . / . . . . / . . . .",
+			"2 8 16 4 / 512 16 32 64 / 4 2 8 4 / 2 32 4 2", 327, 4708},
 	} {
 		if got := NewGame(c.seed).Grid; got != board(c.first) {
 			t.Errorf("seed %d opens with%v", c.seed, got)
@@ -540,8 +546,8 @@ func TestEveryFormOfAMoveKeyMoves(t *testing.T) {
 		for _, letter := range strings.Split(c.letters, "") {
 			forms = append(forms, letter, "\x1b"+letter, "\x1b[\n"+letter)
 		}
-		for _, start := range []string{"\x1b[", "\x1bO", "\x1b[1;5", "\x1b[1;2", "\x1b\x1b[", "\x1b[1;\x1b["} {
-			forms = append(forms, start+c.final)
+		for _, opening := range []string{"\x1b[", "\x1bO", "\x1b[1;5", "\x1b[1;2", "\x1b\x1b[", "\x1b[1;\x1b["} {
+			forms = append(forms, opening+c.final)
 		}
 		for _, keys := range forms {
 			if h, screens := replay(t, g, keys); h.Game != g.Turn(c.move) || len(screens) != 2 {
@@ -750,8 +756,8 @@ func FuzzKeys(f *testing.F) {
 		f.Add(keys, uint8(80), uint8(24))
 	}
 	f.Fuzz(func(t *testing.T, keys string, columns, rows uint8) {
-		w, start := terminal(int(columns), int(rows)), midGame("1024 1024 / 2 4 8 16 / 32 64 128 256")
-		h, screens := replayIn(t, w, start, keys)
+		w, first := terminal(int(columns), int(rows)), midGame("1024 1024 / 2 4 8 16 / 32 64 128 256")
+		h, screens := replayIn(t, w, first, keys)
 		_, err := decode(h.Encode())
 		if err != nil || h.Best < h.Game.Score || len(screens) > len(keys)+1 {
 			t.Fatalf("%d screens end at %v, best %d: %v", len(screens), h.Game, h.Best, err)
@@ -759,11 +765,11 @@ func FuzzKeys(f *testing.F) {
 		for range keys {
 			h.Undo()
 		}
-		if len(keys) < maxUndo && h.Game != start {
+		if len(keys) < maxUndo && h.Game != first {
 			t.Errorf("undoing everything gives %v", h.Game)
 		}
 		// Whatever came before, Ctrl-C is heard.
-		if _, again := replayIn(t, w, start, keys+"\x03\x0c"); !slices.Equal(again, screens) {
+		if _, again := replayIn(t, w, first, keys+"\x03\x0c"); !slices.Equal(again, screens) {
 			t.Errorf("Ctrl-C does not exit")
 		}
 	})
@@ -781,7 +787,7 @@ func BenchmarkTurnAndScreen(b *testing.B) {
 
 // The command
 
-func must(t testing.TB, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -789,14 +795,14 @@ func must(t testing.TB, err error) {
 }
 
 // fileWith returns the name of a new file, alone in its folder, that holds text.
-func fileWith(t testing.TB, text string) string {
+func fileWith(t *testing.T, text string) string {
 	t.Helper()
 	name := filepath.Join(t.TempDir(), "game.json")
 	must(t, os.WriteFile(name, []byte(text), 0o666))
 	return name
 }
 
-func contents(t testing.TB, name string) string {
+func contents(t *testing.T, name string) string {
 	t.Helper()
 	text, err := os.ReadFile(name)
 	must(t, err)
@@ -809,40 +815,61 @@ type result struct {
 	stdout, stderr string
 }
 
-// command runs the program between two pipes. A script, which may call await to
-// read up to the end of the next screen, types the keys.
-func command(t testing.TB, script func(keyboard io.Writer, await func() string), args ...string) result {
+// A program is a run in progress between two pipes.
+type program struct {
+	keyboard *os.File
+	display  *bufio.Reader
+	stderr   strings.Builder
+	status   chan int
+}
+
+func start(t *testing.T, args ...string) *program {
 	t.Helper()
 	in, keyboard, err := os.Pipe()
 	must(t, err)
-	defer in.Close()
 	display, out, err := os.Pipe()
 	must(t, err)
-	defer display.Close()
-
-	var stdout, stderr strings.Builder
-	status := make(chan int, 1)
+	t.Cleanup(func() {
+		in.Close()
+		display.Close()
+	})
+	p := &program{keyboard: keyboard, display: bufio.NewReader(display), status: make(chan int, 1)}
 	go func() {
 		defer out.Close()
-		status <- run(args, in, out, &stderr)
+		p.status <- run(args, in, out, &p.stderr)
 	}()
-	screens := bufio.NewScanner(io.TeeReader(display, &stdout))
-	script(keyboard, func() (screen string) {
-		for i := 0; i < 20 && screens.Scan(); i++ {
-			screen += screens.Text() + "\n"
-		}
-		return screen
-	})
-	keyboard.Close()
-	for screens.Scan() {
+	return p
+}
+
+// screen waits for the next screen.
+func (p *program) screen() (screen string) {
+	for range 20 {
+		line, _ := p.display.ReadString('\n')
+		screen += line
 	}
-	return result{<-status, stdout.String(), stderr.String()}
+	return screen
+}
+
+// press types a key, and waits for the screen that answers it.
+func (p *program) press(key rune) string {
+	p.keyboard.WriteString(string(key))
+	return p.screen()
+}
+
+// finish ends the input, and returns the result with the output not yet read.
+func (p *program) finish() result {
+	p.keyboard.Close()
+	rest, _ := io.ReadAll(p.display)
+	status := <-p.status
+	return result{status: status, stdout: string(rest), stderr: p.stderr.String()}
 }
 
 // piped runs the program as echo KEYS | 2048 ARGS does.
-func piped(t testing.TB, keys string, args ...string) result {
+func piped(t *testing.T, keys string, args ...string) result {
 	t.Helper()
-	return command(t, func(keyboard io.Writer, _ func() string) { io.WriteString(keyboard, keys) }, args...)
+	p := start(t, args...)
+	p.keyboard.WriteString(keys)
+	return p.finish()
 }
 
 func TestPipeGetsPlainScreensAndTheClosingLine(t *testing.T) {
@@ -851,7 +878,7 @@ func TestPipeGetsPlainScreensAndTheClosingLine(t *testing.T) {
 		h, screens := replay(t, NewGame(10), keys)
 		want := strings.Join(screens, "") + fmt.Sprintf("Score %d, best %d, seed 10\n", h.Game.Score, h.Best)
 		got := piped(t, keys, "-seed", "010")
-		if got != (result{0, want, ""}) || len(lines(want)) != 20*boards+1 || strings.ContainsAny(want, "\x1b\r") {
+		if got != (result{stdout: want}) || len(lines(want)) != 20*boards+1 || strings.ContainsAny(want, "\x1b\r") {
 			t.Errorf("%q gives %v", keys, got)
 		}
 	}
@@ -860,23 +887,50 @@ func TestPipeGetsPlainScreensAndTheClosingLine(t *testing.T) {
 	}
 }
 
+func TestUnwritableClosingLineIsAFailure(t *testing.T) {
+	in, keyboard, err := os.Pipe()
+	must(t, err)
+	defer in.Close()
+	display, out, err := os.Pipe()
+	must(t, err)
+	defer out.Close()
+	go func() {
+		io.ReadFull(display, make([]byte, len(Render(History{Game: NewGame(1)}, "", Pipe()))))
+		display.Close()
+		keyboard.Close()
+	}()
+	var stderr strings.Builder
+	if status := run([]string{"-seed", "1"}, in, out, &stderr); status != 1 || stderr.Len() == 0 {
+		t.Errorf("status %d, and %q", status, stderr.String())
+	}
+}
+
 func TestDefaultSeedIsRandomAndShort(t *testing.T) {
 	seeds := map[uint64]bool{}
 	for range 100 {
 		seed, _, err := parseFlags(nil)
-		if seeds[seed] = true; err != nil || seed >= 1e9 {
+		if err != nil || seed >= 1e9 {
 			t.Fatalf("seed %d, error %v", seed, err)
 		}
+		seeds[seed] = true
 	}
 	if len(seeds) < 90 {
 		t.Errorf("only %d different seeds", len(seeds))
 	}
 }
 
-func TestHelpIsAPageWithStatus0(t *testing.T) {
+func TestHelpNamesEveryKeyAndFlag(t *testing.T) {
 	for _, arg := range []string{"-h", "--help"} {
-		if got := piped(t, "", arg); got != (result{0, help, ""}) {
+		got := piped(t, "", arg)
+		if got.status != 0 || got.stderr != "" {
 			t.Errorf("%s gives %v", arg, got)
+		}
+		for _, entry := range []string{
+			"-seed N", "-save FILE", "arrows, w a s d, h j k l", "u", "p", "r", "x, q", "Ctrl-C, Ctrl-D", "Ctrl-L",
+		} {
+			if !strings.Contains(got.stdout, "\n  "+entry+"  ") {
+				t.Errorf("%s has no line for %s", arg, entry)
+			}
 		}
 	}
 }
@@ -893,7 +947,8 @@ func TestMisuseNamesItsCauseWithStatus2(t *testing.T) {
 		"-save":                      "-save",
 		"-save=":                     "file name",
 	} {
-		if got := piped(t, "", strings.Fields(args)...); got.status != 2 || got.stdout != "" || !strings.Contains(got.stderr, want) {
+		got := piped(t, "", strings.Fields(args)...)
+		if got.status != 2 || got.stdout != "" || !strings.Contains(got.stderr, want) {
 			t.Errorf("%s gives %v", args, got)
 		}
 	}
@@ -905,8 +960,19 @@ func TestMisuseNamesItsCauseWithStatus2(t *testing.T) {
 const saveV1 = `{"version": 1, "seed": 42, "moves": 556, "score": 9972, "best": 20312, "keep_playing": false,
  "grid": [[2, 0, 0, 0], [16, 4, 0, 0], [32, 8, 0, 2], [1024, 128, 4, 2]]}`
 
+// writtenV1 is the same game as the program writes it.
+const writtenV1 = `{"version":1,"seed":42,"moves":556,"score":9972,"best":20312,"keep_playing":false,"grid":
+[
+[2,0,0,0],
+[16,4,0,0],
+[32,8,0,2],
+[1024,128,4,2]]}
+`
+
 // edited returns saveV1 with each old text replaced by the new one after it.
 func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(saveV1) }
+
+func padded(text string, length int) string { return text + strings.Repeat(" ", length-len(text)) }
 
 func decode(text string) (h History, err error) {
 	err = h.Decode([]byte(text))
@@ -914,24 +980,30 @@ func decode(text string) (h History, err error) {
 }
 
 // resumed returns what the next run would find in a file.
-func resumed(t testing.TB, name string) (h History) {
+func resumed(t *testing.T, name string) History {
 	t.Helper()
-	must(t, new(saveFile).open(name, &h))
+	h, err := decode(contents(t, name))
+	must(t, err)
 	return h
 }
 
-func TestVersion1OpensHoweverItIsTyped(t *testing.T) {
+func TestVersion1OpensHoweverItIsTypedAndIsWrittenOneWay(t *testing.T) {
 	for _, text := range []string{
 		saveV1,
+		writtenV1,
 		"\ufeff" + saveV1,
 		edited("\n", "\r\n", "],", "],\r\n") + "\r\n",
 		edited(" ", ""),
 		edited(" ", " \t\n"),
 		strings.ToUpper(edited(`"keep_playing": false,`, "")),
 		edited(`"version": 1,`, "", "]]", `]], "version": 1`),
-		saveV1 + strings.Repeat(" ", maxSaveBytes-len(saveV1)),
+		padded(saveV1, 64<<10),
 	} {
-		if h := resumed(t, fileWith(t, text)); h.Game != example() || h.Best != 20312 {
+		name := fileWith(t, text)
+		if got := piped(t, "", "-save", name); got.status != 0 || contents(t, name) != writtenV1 {
+			t.Errorf("%.200q gives %v, and is saved as\n%s", text, got, contents(t, name))
+		}
+		if h := resumed(t, name); h.Game != example() || h.Best != 20312 {
 			t.Errorf("%.200q opens as %v", text, h)
 		}
 	}
@@ -963,11 +1035,11 @@ func TestMissingOrBlankFileStartsTheSeedsGame(t *testing.T) {
 
 func TestResumedGameGoesOnAsIfNeverLeft(t *testing.T) {
 	name := fileWith(t, edited("[1024, 128", "[1024, 1024"))
-	start := resumed(t, name).Game
+	first := resumed(t, name).Game
 	for _, keys := range []string{"a", "p", "wd", "su"} {
 		piped(t, keys, "-save", name, "-seed", "5")
 	}
-	want, _ := replay(t, start, "apwd")
+	want, _ := replay(t, first, "apwd")
 	if got := resumed(t, name); got.Game != want.Game || !got.Game.KeepPlaying || got.Best != 20312 {
 		t.Errorf("got %v, want %v", got, want.Game)
 	}
@@ -975,28 +1047,33 @@ func TestResumedGameGoesOnAsIfNeverLeft(t *testing.T) {
 
 func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
 	name := fileWith(t, "")
-	command(t, func(keyboard io.Writer, await func() string) {
-		for _, key := range "sadurr." {
-			screen := await()
-			h, err := decode(contents(t, name))
-			if got := lines(Render(h, "", Pipe()))[:18]; err != nil || !slices.Equal(got, lines(screen)[:18]) {
-				t.Errorf("the file holds %v (error %v) behind\n%s", h, err, screen)
-			}
-			io.WriteString(keyboard, string(key))
+	p := start(t, "-seed", "1", "-save", name)
+	wantSaved := func(screen string) {
+		const frameAndFigures = 18
+		saved := Render(resumed(t, name), "", Pipe())
+		if !slices.Equal(lines(saved)[:frameAndFigures], lines(screen)[:frameAndFigures]) {
+			t.Errorf("the file holds\n%sbehind\n%s", saved, screen)
 		}
-	}, "-seed", "1", "-save", name)
+	}
+	wantSaved(p.screen())
+	for _, key := range "sadurr" {
+		wantSaved(p.press(key))
+	}
+	p.finish()
 	if files, _ := os.ReadDir(filepath.Dir(name)); len(files) != 1 {
 		t.Errorf("the folder holds %v", files)
 	}
 }
 
-func TestUnchangedGameIsNotWrittenAgain(t *testing.T) {
-	file, h := saveFile{path: fileWith(t, "")}, History{Game: example()}
-	must(t, file.keep(h))
-	must(t, os.Remove(file.path))
-	must(t, file.keep(h))
-	if _, err := os.Stat(file.path); err == nil {
-		t.Error("it is written again")
+func TestOfTwoGamesTheLastToMoveKeepsItsPosition(t *testing.T) {
+	name := fileWith(t, saveV1)
+	idle := start(t, "-save", name)
+	idle.screen()
+	piped(t, "w", "-save", name)
+	idle.press('u')
+	idle.finish()
+	if got := resumed(t, name).Game; got != example().Turn(Grid.MoveUp) {
+		t.Errorf("the file holds %v", got)
 	}
 }
 
@@ -1005,31 +1082,41 @@ func wantRefused(t *testing.T, name, cause string) {
 	got := piped(t, "wasd", "-save", name)
 	said, named := strings.CutPrefix(got.stderr, fmt.Sprintf("2048: cannot use %q: ", name))
 	jargon := regexp.MustCompile(`json:|Go |int\b|int64|bool|struct|record|marshal|\.2048-`)
-	if got.status != 1 || got.stdout != "" || !named || len(lines(said)) != 1 || !strings.Contains(said, cause) || jargon.MatchString(said) {
+	plain := named && len(lines(said)) == 1 && !jargon.MatchString(said)
+	if got.status != 1 || got.stdout != "" || !plain || !strings.Contains(said, cause) {
 		t.Errorf("got %v, want the cause %q", got, cause)
 	}
 }
 
 func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
+	const tooMany, noTiles = "1000000001", "[[0,0,0,0], [0,0,0,0], [0,0,0,0], [0,0,0,0]]"
 	for cause, texts := range map[string][]string{
 		"not JSON at line 1":    {"hello", "\x00", saveV1[:30], "\xff\xfe{\x00"},
 		"not JSON at line 2":    {saveV1 + "x", saveV1 + saveV1, saveV1 + "}", edited("2]]", "2],]")},
 		"not a saved game":      {"[]", "7", `"text"`},
 		`unknown field "scroe"`: {edited("score", "scroe")},
-		"version 2 is newer":    {edited(": 1,", ": 2,"), edited(": 1,", `: 2, "size": 5,`, "2]]", "2, 2]]")},
-		`"version" must`:        {"{}", "null", edited(`"version": 1,`, ""), edited(": 1,", ": -1,"), edited(": 1,", `: "1",`)},
+		"version 2 is newer": {
+			edited(": 1,", ": 2,"), edited(": 1,", `: 2, "size": 5,`, "2]]", "2, 2]]"),
+		},
+		`"version" must`: {
+			"{}", "null", edited(`"version": 1,`, ""), edited(": 1,", ": -1,"), edited(": 1,", `: "1",`),
+		},
 		"4 rows of 4": {
-			edited(", 2]]", "]]"), edited("2]]", "2, 0]]"), edited("[2, 0, 0, 0], ", ""), edited("]]", "], [0, 0, 0, 0]]"),
+			edited(", 2]]", "]]"), edited("2]]", "2, 0]]"),
+			edited("[2, 0, 0, 0], ", ""), edited("]]", "], [0, 0, 0, 0]]"),
 			edited("16", `"16"`), edited("16", "16.5"), edited("16", "null"), `{"version": 1, "grid": 4}`,
 		},
-		"is not a tile":       {edited("16", "1"), edited("16", "3"), edited("16", "-16"), edited("16", "262144")},
-		"no tiles":            {`{"version": 1}`, `{"version": 1, "grid": [[0,0,0,0], [0,0,0,0], [0,0,0,0], [0,0,0,0]]}`},
-		"no game gets past":   {edited("1024, 128", "131072, 131072")},
-		"from 0 to a billion": {edited("556", "-1"), edited("9972", "-1"), edited("20312", "-1"), edited("556", "1000000001"), edited("9972", "1000000001"), edited("20312", "1000000001")},
-		`"seed" must be`:      {edited("42", "-1"), edited("42", "18446744073709551616")},
-		`"score" must be`:     {edited("9972", "1.5"), edited("9972", `"9972"`), edited("9972", "true")},
-		"true or false":       {edited("false", "0")},
-		"over 64 KiB":         {saveV1 + strings.Repeat(" ", maxSaveBytes+1-len(saveV1)), strings.Repeat(" ", maxSaveBytes+1)},
+		"is not a tile":     {edited("16", "1"), edited("16", "3"), edited("16", "-16"), edited("16", "262144")},
+		"no tiles":          {`{"version": 1}`, `{"version": 1, "grid": ` + noTiles + `}`},
+		"no game gets past": {edited("1024, 128", "131072, 131072")},
+		"from 0 to a billion": {
+			edited("556", "-1"), edited("9972", "-1"), edited("20312", "-1"),
+			edited("556", tooMany), edited("9972", tooMany), edited("20312", tooMany),
+		},
+		`"seed" must be`:  {edited("42", "-1"), edited("42", "18446744073709551616")},
+		`"score" must be`: {edited("9972", "1.5"), edited("9972", `"9972"`), edited("9972", "true")},
+		"true or false":   {edited("false", "0")},
+		"over 64 KiB":     {padded(saveV1, 64<<10+1), padded("", 64<<10+1)},
 	} {
 		for _, text := range texts {
 			name := fileWith(t, text)
@@ -1076,51 +1163,67 @@ func TestLinkStaysALinkAndModeStays(t *testing.T) {
 	}
 }
 
-func TestFailingWriteIsShownAndCostsNothing(t *testing.T) {
-	for _, mended := range []bool{false, true} {
-		name := fileWith(t, saveV1)
-		folder, away := filepath.Dir(name), filepath.Join(t.TempDir(), "away")
-		got := command(t, func(keyboard io.Writer, await func() string) {
-			await()
-			must(t, os.Rename(folder, away))
-			for _, key := range "wuw" {
-				io.WriteString(keyboard, string(key))
-				if _, message, _ := footer(await()); !strings.HasPrefix(message, "Not saved: ") || strings.Contains(message, folder) {
-					t.Errorf("after %c it shows %q", key, message)
-				}
-			}
-			if mended {
-				must(t, os.Rename(away, folder))
-			}
-		}, "-save", name)
-		want, status := example().Turn(Grid.MoveUp), 0
-		if !mended {
-			want, status = example(), 1
-			must(t, os.Rename(away, folder))
+// cutOff starts a saved game, and then takes its folder away until mend is called.
+func cutOff(t *testing.T, name string) (p *program, mend func()) {
+	t.Helper()
+	p = start(t, "-save", name)
+	p.screen()
+	folder, away := filepath.Dir(name), filepath.Join(t.TempDir(), "away")
+	must(t, os.Rename(folder, away))
+	return p, func() { must(t, os.Rename(away, folder)) }
+}
+
+func TestFailingWriteIsShownAndReportedOnLeaving(t *testing.T) {
+	name := fileWith(t, saveV1)
+	p, mend := cutOff(t, name)
+	for _, key := range "wuw" {
+		_, message, _ := footer(p.press(key))
+		if !strings.HasPrefix(message, "Not saved: ") || strings.Contains(message, filepath.Dir(name)) {
+			t.Errorf("after %c it shows %q", key, message)
 		}
-		reported := strings.HasPrefix(got.stderr, fmt.Sprintf("2048: cannot save to %q: ", name))
-		if got.status != status || reported == mended || resumed(t, name).Game != want {
-			t.Errorf("mended %v: status %d, %q, and the file holds %s", mended, got.status, got.stderr, contents(t, name))
-		}
+	}
+	if _, message, _ := footer(p.press('x')); message != "Press x again to exit" {
+		t.Errorf("%q hides the question", message)
+	}
+	got := p.finish()
+	mend()
+	reported := strings.HasPrefix(got.stderr, fmt.Sprintf("2048: cannot save to %q: ", name))
+	if got.status != 1 || !reported || resumed(t, name).Game != example() {
+		t.Errorf("got %v, and the file holds %s", got, contents(t, name))
+	}
+}
+
+func TestLeavingUnsavedTriesOnceMore(t *testing.T) {
+	name := fileWith(t, saveV1)
+	p, mend := cutOff(t, name)
+	p.press('w')
+	mend()
+	got := p.finish()
+	if got.status != 0 || got.stderr != "" || resumed(t, name).Game != example().Turn(Grid.MoveUp) {
+		t.Errorf("got %v, and the file holds %s", got, contents(t, name))
 	}
 }
 
 func TestFailedRenameLeavesNoLitter(t *testing.T) {
-	file := saveFile{path: t.TempDir()} // no file can replace a folder
-	before, _ := os.ReadDir(filepath.Dir(file.path))
-	err := file.keep(History{Game: example()})
-	if after, _ := os.ReadDir(filepath.Dir(file.path)); err == nil || len(after) != len(before) {
-		t.Errorf("error %v, leaving %v", err, after)
+	name := fileWith(t, saveV1)
+	p := start(t, "-save", name)
+	p.screen()
+	must(t, os.Remove(name))
+	must(t, os.Mkdir(name, 0o777)) // no file can replace a folder
+	p.press('w')
+	got := p.finish()
+	if files, _ := os.ReadDir(filepath.Dir(name)); got.status != 1 || len(files) != 1 {
+		t.Errorf("got %v, leaving %v", got, files)
 	}
 }
 
 func FuzzSave(f *testing.F) {
 	f.Add(saveV1, "wasdu")
 	f.Add(edited("556", "1000000000", "9972", "1000000000", "42", "18446744073709551615"), "wsad")
-	f.Add(`{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],[8,16,32,64]]}`, "p")
-	f.Add(`{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],[0,16,32,64]]}`, "pasdwasdw")
+	const topRows = `{"version":1,"grid":[[65536,65536,65536,32768],[2048,4096,8192,16384],[1024,512,256,128],`
+	f.Add(topRows+`[8,16,32,64]]}`, "p")
+	f.Add(topRows+`[0,16,32,64]]}`, "pasdwasdw")
 	f.Add("", "")
-	folder := f.TempDir()
 	f.Fuzz(func(t *testing.T, text, keys string) {
 		h, err := decode(text)
 		if err != nil || h.Game == (Game{}) {
@@ -1128,9 +1231,7 @@ func FuzzSave(f *testing.F) {
 		}
 		played, _ := replayIn(t, colourTerminal(), h.Game, keys)
 		for _, want := range []History{h, played} {
-			file := saveFile{path: filepath.Join(folder, "game.json"), mode: 0o600}
-			must(t, file.keep(want))
-			if got, err := decode(contents(t, file.path)); err != nil || got.Game != want.Game || got.Best != want.Best {
+			if got, err := decode(want.Encode()); err != nil || got.Game != want.Game || got.Best != want.Best {
 				t.Fatalf("%v comes back as %v, error %v", want.Game, got.Game, err)
 			}
 		}
