@@ -25,6 +25,9 @@ const (
 	right = "\x1b[C"
 	left  = "\x1b[D"
 
+	oldClick = "\x1b[M R*\x1b[M#R*"
+	wheel    = "\x1b[<64;10;5M\x1b[<65;10;5M"
+
 	// Boards that a move left takes to each banner.
 	nearVictory = "1024 1024 8 16 / 2 4 32 64 / 4 8 2 4 / 2 4 8 2"
 	nearFailure = ". 8 16 128 / 2 4 32 64 / 4 8 2 4 / 2 4 8 2"
@@ -561,6 +564,7 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 	others := []string{
 		"\x1b[[A", "\x1b[[D", "\x1bOx", "\x1bOq", "\x1bO2Q", "\x1bOP", "\x1bOS", "\x1b[H", "\x1b[15~", "\x1b[3$",
 		"\x1b[1;2R", "\x1b[a", "\x1b[97;5u", "\x1b[?1;2c", "\x1b[?1A", "\x1b[1 A", "\x1b[<0;3;4M", "ф", "Ł",
+		"\x1bOM", // the keypad's Enter, which is no mouse report
 	}
 	for b := range 256 {
 		if !strings.ContainsRune("wasdhjklurpxqWASDHJKLURPXQ\x03\x04\x0c", rune(b)) {
@@ -575,14 +579,48 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 	}
 }
 
-func TestEndlessSequenceTakesNoMemory(t *testing.T) {
-	in := strings.NewReader("\x1b[" + strings.Repeat("1;", 1<<19) + "A")
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	key, err := readKey(in)
-	runtime.ReadMemStats(&after)
-	if taken := after.TotalAlloc - before.TotalAlloc; taken > 1<<16 || key != keyUp {
-		t.Errorf("%d bytes taken for key %d, error %v", taken, key, err)
+func pasted(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+
+func TestPastesAndTheMouseDoNothingAndSwallowNothing(t *testing.T) {
+	for _, accident := range []string{
+		pasted("see you tomorrow"), pasted("ssh user@server.example.com"), pasted(""), pasted("rr") + pasted("xx"),
+		pasted(left + "\r\n\x0c" + pasteStart + "rr"), pasted("rr\x1b"), pasted("rr\x1b[20"), pasted("rr\x1b[M"),
+		pasted("\x1b[201;rr\x1b[2010~rr\x1bO201~rr"), pasteEnd,
+		oldClick, "\x1b[M`xx", "\x1b[Maaa", "\x1b[M \x00s", "\x1b[M \xffs", "\x1b[M [A", "\x1b[M\r",
+		wheel, "\x1b[<0;82;42M\x1b[<0;82;42m",
+	} {
+		h, screens := replay(t, example(), accident+"w")
+		if h.Game != example().Turn(Grid.MoveUp) || len(screens) != 2 {
+			t.Errorf("%q and w give %d screens and%v", accident, len(screens), h.Game.Grid)
+		}
+	}
+}
+
+// A heapGauge is an empty reader that notes how much memory is in use when it is reached.
+type heapGauge struct{ bytes int64 }
+
+func (g *heapGauge) Read([]byte) (int, error) {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	g.bytes = int64(stats.HeapAlloc)
+	return 0, io.EOF
+}
+
+func TestEndlessSequenceOrPasteHoldsNoMemory(t *testing.T) {
+	const length = 200_000
+	for _, c := range []struct{ flood, end string }{
+		{"\x1b[" + strings.Repeat("1", length), "A"},
+		{"\x1b[<" + strings.Repeat("1", length), "Mw"},
+		{pasteStart + strings.Repeat("r", length), pasteEnd + "w"},
+	} {
+		var before, after heapGauge
+		in := io.MultiReader(&before, strings.NewReader(c.flood), &after, strings.NewReader(c.end))
+		h, _ := play(t, Pipe(), example(), in)
+		runtime.KeepAlive(c.flood)
+		if held := after.bytes - before.bytes; held > length/2 || h.Game != example().Turn(Grid.MoveUp) {
+			t.Errorf("%.10q holds %d bytes, and ends at %v", c.flood, held, h.Game)
+		}
 	}
 }
 
@@ -604,7 +642,7 @@ func TestWhichKeysExit(t *testing.T) {
 		keys  []string
 	}{
 		{example(), true, []string{"\x03", "\x04", "r\x03", "\x1b\x03", "\x1b[1;\x03"}},
-		{example(), true, []string{"xx", "qq", "Xq", "x\r\nx", "x\x1bOPx"}},
+		{example(), true, []string{"xx", "qq", "Xq", "x\r\nx", "x\x1bOPx", "x" + pasted("w") + wheel + "x"}},
 		{example(), false, []string{"", "x", "xr", "rx", "xwx", "x\x0cx", "xux", "xpx", "\x1a"}},
 		{NewGame(1), true, []string{"x", "Q"}},
 		{midGame(nearVictory), true, []string{"ax", "aX", "a\x03"}},
@@ -616,6 +654,16 @@ func TestWhichKeysExit(t *testing.T) {
 			_, after := replay(t, c.from, keys+"\x0c")
 			if exits := len(after) == len(before); exits != c.exits {
 				t.Errorf("%q exits: %v, from%v", keys, exits, c.from.Grid)
+			}
+		}
+	}
+}
+
+func TestCtrlCAndCtrlDExitFromAnUnfinishedPasteOrReport(t *testing.T) {
+	for _, unfinished := range []string{pasteStart + "text", pasteStart + "\x1b[20", "\x1b[M", "\x1b[M R", "\x1b[<0;"} {
+		for _, exit := range []string{"\x03", "\x04"} {
+			if _, screens := replay(t, example(), unfinished+exit+pasteEnd+"w"); len(screens) != 1 {
+				t.Errorf("%q does not exit", unfinished+exit)
 			}
 		}
 	}
@@ -752,6 +800,7 @@ func TestBrokenInputOrOutputEndsTheGame(t *testing.T) {
 func FuzzKeys(f *testing.F) {
 	for _, keys := range []string{
 		"wasdu", "apsuuarrxx", left + "\x1b[[A\x1bO2Q\x1b[3$", "\x1b[1;\x03", "\x1b\x1b[", "\xff\x00",
+		pasted("rrxx") + "a", pasteStart + "never ends", pasted("\x1b[M") + "s", oldClick + wheel + "d", "\x1b[M ",
 	} {
 		f.Add(keys, uint8(80), uint8(24))
 	}
@@ -769,7 +818,7 @@ func FuzzKeys(f *testing.F) {
 			t.Errorf("undoing everything gives %v", h.Game)
 		}
 		// Whatever came before, Ctrl-C is heard.
-		if _, again := replayIn(t, w, first, keys+"\x03\x0c"); !slices.Equal(again, screens) {
+		if _, again := replayIn(t, w, first, keys+"\x03"+pasteEnd+"\x0c"); !slices.Equal(again, screens) {
 			t.Errorf("Ctrl-C does not exit")
 		}
 	})

@@ -15,8 +15,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
-	"unicode"
 
 	"golang.org/x/term"
 )
@@ -109,8 +109,10 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 // The terminal and the loop
 
 const (
-	enterScreen = "\x1b[?1049h\x1b[?25l" // alternate screen, cursor hidden
-	leaveScreen = "\x1b[?25h\x1b[?1049l"
+	// The game takes the alternate screen (1049) and hides the cursor (25). It asks for marked pastes (2004) and
+	// mouse reports (1000, 1006) only to skip them: otherwise a paste would come as keys, and the wheel as arrows.
+	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?2004h\x1b[?1000h\x1b[?1006h"
+	leaveScreen = "\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?25h\x1b[?1049l"
 
 	sigwinch = syscall.Signal(28) // by number, since the name does not compile for Windows
 )
@@ -120,7 +122,7 @@ type session struct {
 	history          History
 	question         string // asked by the last key, if any
 	file             saveFile
-	in               io.ByteScanner
+	in               io.ByteReader
 	out              io.Writer
 	window           func() Window  // measures it afresh
 	resized, stopped chan os.Signal // nil in a pipe
@@ -230,7 +232,7 @@ type Key byte
 
 const (
 	keyNone Key = iota
-	keyUp       // the arrows, in the order of their final letters A to D
+	keyUp
 	keyDown
 	keyRight
 	keyLeft
@@ -242,56 +244,64 @@ const (
 	keyRedraw
 )
 
-const ctrlC, ctrlD, ctrlL, esc = 0x03, 0x04, 0x0c, 0x1b
+// A code is what the terminal sends for one event: a byte, or an escape sequence.
+const (
+	ctrlC, ctrlD, ctrlL, esc = "\x03", "\x04", "\x0c", "\x1b"
+	pasteStart, pasteEnd     = "\x1b[200~", "\x1b[201~"
+	oldMouseReport           = "\x1b[M" // and three more bytes, which can be any letters
+	maxCodeBytes             = 32       // a longer code keeps only its start and its latest byte
+)
 
-// readKey returns the next key that the game knows, and skips all others.
-func readKey(in io.ByteScanner) (Key, error) {
-	afterEsc := false
+// readKey returns the next typed key that the game knows, and skips all else.
+// Ctrl-C and Ctrl-D count even in a paste, which may never end.
+func readKey(in io.ByteReader) (Key, error) {
+	code, pasting := "", false
 	for {
 		b, err := in.ReadByte()
-		key := plainKey(b)
-		if afterEsc && (b == '[' || b == 'O') {
-			key, err = readSequence(in)
-		}
-		if err != nil || key != keyNone {
-			return key, err
-		}
-		afterEsc = b == esc
-	}
-}
-
-// plainKey returns the key that a byte is on its own.
-func plainKey(b byte) Key {
-	return [256]Key{
-		'w': keyUp, 'a': keyLeft, 's': keyDown, 'd': keyRight,
-		'k': keyUp, 'h': keyLeft, 'j': keyDown, 'l': keyRight,
-		'u': keyUndo, 'p': keyPlayOn, 'r': keyRestart, 'x': keyExit, 'q': keyExit,
-		ctrlC: keyExitNow, ctrlD: keyExitNow, ctrlL: keyRedraw,
-	}[byte(unicode.ToLower(rune(b)))]
-}
-
-// readSequence consumes what follows ESC [ or ESC O, and returns the arrow that
-// it spells, if any. It keeps no bytes, so an endless sequence takes no memory.
-func readSequence(in io.ByteScanner) (Key, error) {
-	mayBeArrow := true
-	for first := true; ; first = false {
-		b, err := in.ReadByte()
-		switch {
-		case err != nil:
+		if err != nil {
 			return keyNone, err
-		case b < ' ': // a control character ends the sequence and counts
-			return keyNone, in.UnreadByte()
-		case '0' <= b && b <= '9' || b == ';': // Shift or Ctrl, as in ESC [ 1 ; 5 A
-		case b == '[' && first: // the Linux console's F1 is ESC [ [ A
-			mayBeArrow = false
-		case b < '@' && b != '$': // punctuation goes on, but rxvt ends with $
-			mayBeArrow = false
-		case 'A' <= b && b <= 'D' && mayBeArrow:
-			return keyUp + Key(b-'A'), nil
-		default:
-			return keyNone, nil
+		}
+		if !continues(code, b) {
+			code = ""
+		}
+		code = code[:min(len(code), maxCodeBytes)] + string([]byte{b})
+		switch key := keyOf(code); {
+		case code == pasteStart:
+			pasting = true
+		case code == pasteEnd:
+			pasting = false
+		case key == keyExitNow, key != keyNone && !pasting:
+			return key, nil
 		}
 	}
+}
+
+// continues reports whether b belongs to the code before it. A control character starts a code of its own.
+func continues(code string, b byte) bool {
+	switch {
+	case strings.HasPrefix(code, oldMouseReport):
+		return len(code) < len(oldMouseReport)+3 && (b >= ' ' || b == 0) // 0 is a place too far out to encode
+	case len(code) < 2:
+		return code == esc && (b == '[' || b == 'O')
+	case len(code) == 2, code[2:] == "[": // the Linux console's F1 is ESC [ [ A
+		return b >= ' '
+	}
+	last := code[len(code)-1]
+	return b >= ' ' && last < '@' && last != '$' // digits and punctuation go on, but rxvt ends with $
+}
+
+// keyOf returns the key that a code spells, if any.
+func keyOf(code string) Key {
+	if len(code) > 2 {
+		arrow := strings.TrimLeft(code[2:], "0123456789;") // Shift or Ctrl, as in ESC [ 1 ; 5 A
+		return map[string]Key{"A": keyUp, "B": keyDown, "C": keyRight, "D": keyLeft}[arrow]
+	}
+	return map[string]Key{
+		"w": keyUp, "a": keyLeft, "s": keyDown, "d": keyRight,
+		"k": keyUp, "h": keyLeft, "j": keyDown, "l": keyRight,
+		"u": keyUndo, "p": keyPlayOn, "r": keyRestart, "x": keyExit, "q": keyExit,
+		ctrlC: keyExitNow, ctrlD: keyExitNow, ctrlL: keyRedraw,
+	}[strings.ToLower(code)]
 }
 
 // The save file
