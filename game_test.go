@@ -372,7 +372,7 @@ func TestExactScreen(t *testing.T) {
 	if got := Render(undoable(example()), "", Pipe()); got != exampleScreen {
 		t.Errorf("in a pipe, got\n%s", got)
 	}
-	want := "\x1b[H\x1b[2J" + strings.Join(lines(exampleScreen), "\r\n")
+	want := "\x1b[H\x1b[K" + strings.Join(lines(exampleScreen), "\r\n\x1b[K") + "\x1b[J"
 	for _, w := range []Window{terminal(80, 24), terminal(40, 20), terminal(0, 0)} {
 		if got := Render(undoable(example()), "", w); got != want {
 			t.Errorf("in %v, got %q", w, got)
@@ -744,10 +744,11 @@ func TestUndoReachesBack10000Steps(t *testing.T) {
 }
 
 func TestTooSmallAWindowTakesOnlyCtrlCAndCtrlD(t *testing.T) {
+	const want = "\x1b[H\x1b[KNeeds 40×12, Ctrl-C exits\x1b[J"
 	for _, w := range []Window{terminal(39, 24), terminal(80, 11), terminal(1, 1)} {
 		for _, exit := range []string{"\x03", "\x04"} {
 			h, screens := replayIn(t, w, NewGame(1), "sarx"+exit+"s")
-			if h.Game != NewGame(1) || len(screens) != 5 || last(screens) != clearScreen+"Needs 40×12, Ctrl-C exits" {
+			if h.Game != NewGame(1) || len(screens) != 5 || last(screens) != want {
 				t.Errorf("%v shows %q and ends at %v", w, screens, h.Game)
 			}
 		}

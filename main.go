@@ -141,13 +141,15 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 	}
 	defer term.Restore(inFd, lineMode)
 
-	io.WriteString(s.out, enterScreen) // if this fails, so does the first screen
-	defer io.WriteString(s.out, leaveScreen)
-
 	s.window = func() Window {
 		columns, rows, _ := term.GetSize(outFd) // 0×0 if the terminal cannot tell
 		return Window{FullScreen: true, Colour: os.Getenv("NO_COLOR") == "", Columns: columns, Rows: rows}
 	}
+	// The newlines are for terminals with no alternate screen, such as GNU screen. They scroll the shell's text
+	// out of the game's way, and start a line for what follows it. If this write fails, so does the first screen.
+	io.WriteString(s.out, enterScreen+strings.Repeat("\n", s.window().Rows))
+	defer io.WriteString(s.out, "\r\n"+leaveScreen)
+
 	return s.play()
 }
 

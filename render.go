@@ -22,7 +22,9 @@ const (
 	paddedRows          = 20 // what the frame needs to keep its padding
 	faceColumns         = 48 // what a banner needs to keep its faces
 
-	clearScreen  = "\x1b[H\x1b[2J"
+	cursorHome   = "\x1b[H"
+	eraseLine    = "\x1b[K"
+	eraseBelow   = "\x1b[J"
 	setColours   = "\x1b[48;5;%d;38;5;%dm" // background, then text
 	resetColours = "\x1b[m"
 )
@@ -52,8 +54,9 @@ func Render(h History, note string, w Window) string {
 	if !w.FullScreen {
 		return strings.Join(lines, "\n") + "\n"
 	}
+	// The screen is cleared line by line, since some terminals copy it to their history when it is cleared whole.
 	// Raw mode adds no \r, and a last newline would scroll a window that is just full.
-	return clearScreen + strings.Join(lines, "\r\n")
+	return cursorHome + eraseLine + strings.Join(lines, "\r\n"+eraseLine) + eraseBelow
 }
 
 // ClosingLine returns what stays on the shell's screen after a game.
