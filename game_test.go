@@ -1127,6 +1127,32 @@ func TestOfTwoGamesTheLastToMoveKeepsItsPosition(t *testing.T) {
 	}
 }
 
+func TestEachWriteTakesUpAHigherBestFromAValidFile(t *testing.T) {
+	higher := edited("20312", "30000")
+	for meanwhile, best := range map[string]int{
+		higher:                               30000,
+		edited("9972", "40000"):              40000,
+		edited("20312", "10000"):             20312,
+		edited("20312", "30000", "16", "17"): 20312,
+		edited("20312", "1000000001"):        20312,
+		padded(higher, 64<<10+1):             20312,
+		higher[:len(higher)-1]:               20312,
+		"":                                   20312,
+	} {
+		name := fileWith(t, saveV1)
+		p := start(t, "-save", name)
+		p.screen()
+		must(t, os.WriteFile(name, []byte(meanwhile), 0o666))
+		figures, message, _ := footer(p.press('w'))
+		p.finish()
+		h := resumed(t, name)
+		shown := strings.Contains(figures, fmt.Sprintf("Best %d ", best))
+		if h.Best != best || h.Game.Grid != example().Turn(Grid.MoveUp).Grid || !shown || message != "" {
+			t.Errorf("after %.200q it shows %q and %q, and saves %v", meanwhile, figures, message, h)
+		}
+	}
+}
+
 func wantRefused(t *testing.T, name, cause string) {
 	t.Helper()
 	got := piped(t, "wasd", "-save", name)

@@ -99,7 +99,7 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	} else {
 		err = s.play()
 	}
-	if saveErr := s.file.keep(s.history); saveErr != nil {
+	if saveErr := s.file.keep(&s.history); saveErr != nil {
 		err = fmt.Errorf("cannot save to %q: %w", saveName, saveErr)
 	}
 	_, printErr := io.WriteString(out, ClosingLine(s.history))
@@ -157,7 +157,7 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 func (s *session) play() error {
 	for {
 		note := s.question
-		if err := s.file.keep(s.history); err != nil && note == "" {
+		if err := s.file.keep(&s.history); err != nil && note == "" {
 			note = "Not saved: " + err.Error()
 		}
 		key, err := s.prompt(note)
@@ -330,14 +330,18 @@ func (f *saveFile) open(name string, h *History) error {
 		return err
 	}
 	f.path, f.mode = path, info.Mode()
-	return f.keep(*h)
+	return f.keep(h)
 }
 
-// keep brings the file up to date.
-func (f *saveFile) keep(h History) error {
+// keep brings the file up to date. Another game may share it, so h first takes up a higher best score from it.
+func (f *saveFile) keep(h *History) error {
 	if f.path == "" || f.holds == h.Game {
 		return nil
 	}
+	var saved History
+	load(f.path, os.O_RDONLY, &saved) // a file that cannot be read has no best score to keep
+	h.Best = max(h.Best, saved.Best)
+
 	if err := f.replace(h.Encode()); err != nil {
 		f.holds = Game{}
 		return cause(err)
