@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Grid holds the tiles by row and column, from the top left. An empty cell is 0.
@@ -236,6 +237,9 @@ func (h History) Encode() string {
 
 // Decode sets h from save text, or says in a player's words what is wrong. Blank or bad text leaves h as it is.
 func (h *History) Decode(text []byte) error {
+	if !utf8.Valid(text) || slices.Contains(text, 0) { // UTF-16 with no byte-order mark shows only by its zeros
+		return errors.New("not UTF-8 text: save it as UTF-8")
+	}
 	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil

@@ -1166,13 +1166,19 @@ func wantRefused(t *testing.T, name, cause string) {
 
 func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
 	const tooMany, noTiles = "1000000001", "[[0,0,0,0], [0,0,0,0], [0,0,0,0], [0,0,0,0]]"
+	utf16 := strings.Join(strings.Split(saveV1, ""), "\x00") + "\x00"
 	for cause, texts := range map[string][]string{
-		"not JSON at line 1":    {"hello", "\x00", saveV1[:30], "\xff\xfe{\x00"},
+		"save it as UTF-8": {
+			"\xff\xfe" + utf16, "\xfe\xff\x00" + utf16[:len(utf16)-1], utf16, "\xff\xfe", "\x00",
+			edited("score", "sc\xf6re"),
+		},
+		"not JSON at line 1":    {"hello", saveV1[:30]},
 		"not JSON at line 2":    {saveV1 + "x", saveV1 + saveV1, saveV1 + "}", edited("2]]", "2],]")},
 		"not a saved game":      {"[]", "7", `"text"`},
 		`unknown field "scroe"`: {edited("score", "scroe")},
 		"version 2 is newer": {
 			edited(": 1,", ": 2,"), edited(": 1,", `: 2, "size": 5,`, "2]]", "2, 2]]"),
+			`{"grid": [[2]], "version": 2}`, `{"seed": "abc", "size": 5, "keep_playing": 1, "VERSION": 2}`,
 		},
 		`"version" must`: {
 			"{}", "null", edited(`"version": 1,`, ""), edited(": 1,", ": -1,"), edited(": 1,", `: "1",`),
@@ -1191,7 +1197,7 @@ func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
 		},
 		`"seed" must be`:  {edited("42", "-1"), edited("42", "18446744073709551616")},
 		`"score" must be`: {edited("9972", "1.5"), edited("9972", `"9972"`), edited("9972", "true")},
-		"true or false":   {edited("false", "0")},
+		"true or false":   {edited("false", "0"), edited(`"keep_playing": false`, `"KEEP_PLAYING": 1`)},
 		"over 64 KiB":     {padded(saveV1, 64<<10+1), padded("", 64<<10+1)},
 	} {
 		for _, text := range texts {
@@ -1300,6 +1306,8 @@ func FuzzSave(f *testing.F) {
 	f.Add(topRows+`[8,16,32,64]]}`, "p")
 	f.Add(topRows+`[0,16,32,64]]}`, "pasdwasdw")
 	f.Add("", "")
+	f.Add("\xff\xfe{\x00}\x00", "")
+	f.Add(`{"grid": [[2]], "version": 2}`, "")
 	f.Fuzz(func(t *testing.T, text, keys string) {
 		h, err := decode(text)
 		if err != nil || h.Game == (Game{}) {
