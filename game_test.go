@@ -465,11 +465,20 @@ func luminance(entry int) float64 {
 	return 0.2126*linear(values[rgb[0]]) + 0.7152*linear(values[rgb[1]]) + 0.0722*linear(values[rgb[2]])
 }
 
+// blackOnConsole reports whether the Linux console, which has 8 backgrounds, brings an entry down to black.
+func blackOnConsole(entry int) bool {
+	if entry >= 232 {
+		return entry < 244
+	}
+	rgb := levels(entry)
+	return slices.Max(rgb[:]) < 4
+}
+
 func TestEachTileFillsItsCellWithItsOwnReadableColour(t *testing.T) {
 	for _, c := range []struct{ tile, cell, text int }{
 		{2, 254, 16}, {4, 223, 16}, {8, 215, 16}, {16, 202, 16}, {32, 160, 231}, {64, 125, 231},
 		{128, 177, 16}, {256, 62, 231}, {512, 75, 16}, {1024, 78, 16}, {2048, 220, 16}, {4096, 28, 231},
-		{8192, 30, 16}, {16384, 19, 231}, {32768, 201, 16}, {65536, 94, 231}, {131072, 240, 231},
+		{8192, 23, 231}, {16384, 19, 231}, {32768, 201, 16}, {65536, 94, 231}, {131072, 240, 231},
 	} {
 		h := History{Game: Game{Grid: Grid{{0, c.tile}}}}
 		screen := Render(h, "", colourTerminal())
@@ -485,6 +494,9 @@ func TestEachTileFillsItsCellWithItsOwnReadableColour(t *testing.T) {
 		a, b := luminance(c.cell)+0.05, luminance(c.text)+0.05
 		if contrast := max(a, b) / min(a, b); contrast < 4.5 {
 			t.Errorf("%d has a contrast of %.2f", c.tile, contrast)
+		}
+		if blackOnConsole(c.cell) && blackOnConsole(c.text) {
+			t.Errorf("%d is black on black on the Linux console", c.tile)
 		}
 	}
 }

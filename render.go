@@ -127,31 +127,24 @@ func (w Window) cut(line string) string {
 	return fmt.Sprintf("%.*s", w.Columns, line)
 }
 
-// colourCodes returns what goes before and after each line of a tile's cell. The numbers are entries in the
-// 256-colour table. Themes leave those from 16 up alone, so the contrast is the same on light and dark ones.
+// colourCodes returns what goes before and after each line of a tile's cell.
 func (w Window) colourCodes(tile int) (colour, reset string) {
 	if !w.Colour || tile == 0 {
 		return "", ""
 	}
-	const black, white = 16, 231
-	colours := map[int]struct{ cell, text int }{
-		2:      {cell: 254, text: black},
-		4:      {cell: 223, text: black},
-		8:      {cell: 215, text: black},
-		16:     {cell: 202, text: black},
-		32:     {cell: 160, text: white},
-		64:     {cell: 125, text: white},
-		128:    {cell: 177, text: black},
-		256:    {cell: 62, text: white},
-		512:    {cell: 75, text: black},
-		1024:   {cell: 78, text: black},
-		2048:   {cell: 220, text: black},
-		4096:   {cell: 28, text: white},
-		8192:   {cell: 30, text: black},
-		16384:  {cell: 19, text: white},
-		32768:  {cell: 201, text: black},
-		65536:  {cell: 94, text: white},
-		131072: {cell: 240, text: white},
-	}
-	return fmt.Sprintf(setColours, colours[tile].cell, colours[tile].text), resetColours
+	c := map[int]colours{
+		2: blackOn(254), 4: blackOn(223), 8: blackOn(215), 16: blackOn(202),
+		32: whiteOn(160), 64: whiteOn(125), 128: blackOn(177), 256: whiteOn(62),
+		512: blackOn(75), 1024: blackOn(78), 2048: blackOn(220), 4096: whiteOn(28),
+		8192: whiteOn(23), 16384: whiteOn(19), 32768: blackOn(201), 65536: whiteOn(94),
+		131072: whiteOn(240),
+	}[tile]
+	return fmt.Sprintf(setColours, c.cell, c.text), resetColours
 }
+
+// colours are entries in the 256-colour table. Themes leave those from 16 up alone, so the contrast is the same
+// on light and dark ones. The Linux console turns dark cells black, so those need white text.
+type colours struct{ cell, text int }
+
+func blackOn(cell int) colours { return colours{cell: cell, text: 16} }
+func whiteOn(cell int) colours { return colours{cell: cell, text: 231} }
