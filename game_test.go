@@ -767,6 +767,17 @@ func TestTooSmallAWindowTakesOnlyCtrlCAndCtrlD(t *testing.T) {
 	}
 }
 
+func TestKeyCountsThatArrivesAsTheWindowGrows(t *testing.T) {
+	window := terminal(30, 8)
+	grow := writerFunc(func(string) { window = terminal(80, 24) }) // after the first screen, and before any signal
+	s := newSession(example(), window, strings.NewReader("w"), grow)
+	s.window = func() Window { return window }
+	must(t, s.play())
+	if s.history.Game != example().Turn(Grid.MoveUp) {
+		t.Errorf("ends at %v", s.history.Game)
+	}
+}
+
 func TestSignalsNeedNoKeyAndLoseNone(t *testing.T) {
 	in, keyboard := io.Pipe()
 	defer keyboard.Close()

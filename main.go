@@ -166,7 +166,7 @@ func (s *session) play() error {
 			return nil
 		case err != nil:
 			return err
-		case s.window().TooSmall():
+		case s.window().TooSmall(): // measured now, since it may have grown as the key came
 			continue
 		}
 		if exit := s.act(key); exit {
