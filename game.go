@@ -100,24 +100,6 @@ func (g Grid) flipUpDown() Grid {
 // cells lists the grid's contents in reading order.
 func (g Grid) cells() []int { return slices.Concat(g[0][:], g[1][:], g[2][:], g[3][:]) }
 
-// deal adds a 2, or one time in ten a 4, on an empty cell, of which there must
-// be one. Every seed's games depend on the order of the two draws.
-func (g Grid) deal(random *rand.Rand) Grid {
-	var empty []int
-	for i, tile := range g.cells() {
-		if tile == 0 {
-			empty = append(empty, i)
-		}
-	}
-	i := empty[random.IntN(len(empty))]
-	tile := 2
-	if random.IntN(10) == 0 {
-		tile = 4
-	}
-	g[i/size][i%size] = tile
-	return g
-}
-
 // A Game is one position. It is a plain value: a copy is a snapshot, and ==
 // tells whether anything happened.
 type Game struct {
@@ -126,13 +108,15 @@ type Game struct {
 	Moves       int
 	Score       int
 	KeepPlaying bool // the player chose to play on past victory
+	dealt       int  // the cell of the last move's new tile, from 1 in reading order; 0 in a new or resumed game
 }
 
 // NewGame returns the two-tile opening that seed deals.
 func NewGame(seed uint64) Game {
 	g := Game{Seed: seed}
 	random := g.random()
-	g.Grid = g.Grid.deal(random).deal(random)
+	g = g.deal(random).deal(random)
+	g.dealt = 0 // no move dealt these
 	return g
 }
 
@@ -149,9 +133,31 @@ func (g Game) Turn(move Move) Game {
 	}
 	g.Moves = min(g.Moves+1, maxCount)
 	g.Score = min(g.Score+points, maxCount)
-	g.Grid = grid.deal(g.random())
+	g.Grid = grid
+	return g.deal(g.random())
+}
+
+// deal adds a 2, or one time in ten a 4, on an empty cell, of which there must
+// be one. Every seed's games depend on the order of the two draws.
+func (g Game) deal(random *rand.Rand) Game {
+	var empty []int
+	for i, tile := range g.Grid.cells() {
+		if tile == 0 {
+			empty = append(empty, i)
+		}
+	}
+	i := empty[random.IntN(len(empty))]
+	tile := 2
+	if random.IntN(10) == 0 {
+		tile = 4
+	}
+	g.Grid[i/size][i%size] = tile
+	g.dealt = i + 1
 	return g
 }
+
+// JustDealt reports whether the last move dealt the tile in a row and column.
+func (g Game) JustDealt(r, c int) bool { return g.dealt == r*size+c+1 }
 
 // Won reports whether the game stands at victory.
 func (g Game) Won() bool { return !g.KeepPlaying && slices.Max(g.Grid.cells()) >= winningTile }

@@ -76,6 +76,12 @@ func added(before, after Grid) (cells []int) {
 	return cells
 }
 
+// unmarked returns a game without the mark on its new tile, as a save file gives it back.
+func unmarked(g Game) Game {
+	g.dealt = 0
+	return g
+}
+
 func allMoves() []Move {
 	return []Move{Grid.MoveLeft, Grid.MoveDown, Grid.MoveRight, Grid.MoveUp}
 }
@@ -221,6 +227,11 @@ func TestTurnsOfRandomGamesKeepTheRules(t *testing.T) {
 		if len(cells) != 1 || slid.cells()[cells[0]] != 0 || tile != 2 && tile != 4 {
 			t.Fatalf("want one new 2 or 4 between%vand%v", slid, after.Grid)
 		}
+		for i := range size * size {
+			if after.JustDealt(i/size, i%size) != (i == cells[0]) {
+				t.Fatalf("the mark is wrong at cell %d between%vand%v", i, slid, after.Grid)
+			}
+		}
 		if after.Score != before.Score+points || after.Moves != before.Moves+1 {
 			t.Fatalf("a move worth %d takes %v to %v", points, before, after)
 		}
@@ -305,7 +316,8 @@ func TestSeedsDealTheSameGamesForever(t *testing.T) {
 			t.Errorf("seed %d opens with%v", c.seed, got)
 		}
 		h, _ := replay(t, NewGame(c.seed), strings.Repeat("asdw", 200))
-		if want := (Game{Grid: board(c.last), Seed: c.seed, Moves: c.moves, Score: c.score}); h.Game != want {
+		want := Game{Grid: board(c.last), Seed: c.seed, Moves: c.moves, Score: c.score}
+		if unmarked(h.Game) != want {
 			t.Errorf("seed %d ends as %v", c.seed, h.Game)
 		}
 	}
@@ -729,6 +741,49 @@ func TestWhatKeysDo(t *testing.T) {
 	}
 }
 
+// shown returns the tiles on a screen, written as board reads them.
+func shown(screen string) string {
+	var rows []string
+	padded := len(lines(screen)) == 20
+	for i, line := range lines(screen) {
+		if !strings.HasPrefix(line, "┋") || padded && i%4 != 2 {
+			continue
+		}
+		line = strings.ReplaceAll(line, "        ", ".")
+		line = strings.ReplaceAll(line, "┋", " ")
+		rows = append(rows, strings.Join(strings.Fields(line), " "))
+	}
+	return strings.Join(rows, " / ")
+}
+
+func TestNewTileIsMarkedExceptInAPipe(t *testing.T) {
+	const (
+		opening = ". . . 4 / . . . . / . . . 4 / . . . ."
+		first   = ". . . . / . . . . / . . . . / . . +2 8"
+		second  = ". . . . / . . . . / . . +2 . / 2 8 . ."
+	)
+	for keys, want := range map[string]string{
+		"":      opening,
+		"s":     first,
+		"s\x0c": first,
+		"sa":    second,
+		"ss":    first, // no move
+		"sau":   first,
+		"su":    opening,
+		"srr":   ". . . . / . 2 . . / . . . . / . . . 2",
+		"srru":  first,
+	} {
+		for _, w := range []Window{terminal(80, 24), terminal(40, 12), colourTerminal()} {
+			if _, screens := replayIn(t, w, NewGame(1), keys); shown(last(screens)) != want {
+				t.Errorf("%q in %v shows %s, want %s", keys, w, shown(last(screens)), want)
+			}
+		}
+		if _, screens := replay(t, NewGame(1), keys); shown(last(screens)) != strings.ReplaceAll(want, "+", "") {
+			t.Errorf("%q in a pipe shows %s", keys, shown(last(screens)))
+		}
+	}
+}
+
 func TestNeitherUndoNorRestartLowersBest(t *testing.T) {
 	for keys, want := range map[string]string{
 		"a":   "Score 108  Best 108  Moves 10",
@@ -1113,7 +1168,7 @@ func TestResumedGameGoesOnAsIfNeverLeft(t *testing.T) {
 		piped(t, keys, "-save", name, "-seed", "5")
 	}
 	want, _ := replay(t, first, "apwd")
-	if got := resumed(t, name); got.Game != want.Game || !got.Game.KeepPlaying || got.Best != 20312 {
+	if got := resumed(t, name); got.Game != unmarked(want.Game) || !got.Game.KeepPlaying || got.Best != 20312 {
 		t.Errorf("got %v, want %v", got, want.Game)
 	}
 }
@@ -1145,7 +1200,7 @@ func TestOfTwoGamesTheLastToMoveKeepsItsPosition(t *testing.T) {
 	piped(t, "w", "-save", name)
 	idle.press('u')
 	idle.finish()
-	if got := resumed(t, name).Game; got != example().Turn(Grid.MoveUp) {
+	if got := resumed(t, name).Game; got != unmarked(example().Turn(Grid.MoveUp)) {
 		t.Errorf("the file holds %v", got)
 	}
 }
@@ -1304,7 +1359,7 @@ func TestLeavingUnsavedTriesOnceMore(t *testing.T) {
 	p.press('w')
 	mend()
 	got := p.finish()
-	if got.status != 0 || got.stderr != "" || resumed(t, name).Game != example().Turn(Grid.MoveUp) {
+	if got.status != 0 || got.stderr != "" || resumed(t, name).Game != unmarked(example().Turn(Grid.MoveUp)) {
 		t.Errorf("got %v, and the file holds %s", got, contents(t, name))
 	}
 }
@@ -1338,7 +1393,8 @@ func FuzzSave(f *testing.F) {
 		}
 		played, _ := replayIn(t, colourTerminal(), h.Game, keys)
 		for _, want := range []History{h, played} {
-			if got, err := decode(want.Encode()); err != nil || got.Game != want.Game || got.Best != want.Best {
+			got, err := decode(want.Encode())
+			if err != nil || got.Game != unmarked(want.Game) || got.Best != want.Best {
 				t.Fatalf("%v comes back as %v, error %v", want.Game, got.Game, err)
 			}
 		}

@@ -67,12 +67,15 @@ func ClosingLine(h History) string {
 func frame(g Game, w Window) []string {
 	var lines []string
 	border := frameTop
-	for _, row := range g.Grid {
+	for r, row := range g.Grid {
 		numbers, padding := frameSide, frameSide
-		for _, tile := range row {
+		for c, tile := range row {
 			number := ""
 			if tile != 0 {
 				number = strconv.Itoa(tile)
+			}
+			if w.FullScreen && g.JustDealt(r, c) {
+				number = "+" + number
 			}
 			colour, reset := w.colourCodes(tile)
 			numbers += colour + fmt.Sprintf("%6s  ", number) + reset + frameSide
