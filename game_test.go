@@ -385,7 +385,7 @@ func TestExactScreen(t *testing.T) {
 		t.Errorf("in a pipe, got\n%s", got)
 	}
 	want := "\x1b[H\x1b[K" + strings.Join(lines(exampleScreen), "\r\n\x1b[K") + "\x1b[J"
-	for _, w := range []Window{terminal(80, 24), terminal(40, 20), terminal(0, 0)} {
+	for _, w := range []Window{terminal(80, 24), terminal(37, 20), terminal(0, 0)} {
 		if got := Render(undoable(example()), "", w); got != want {
 			t.Errorf("in %v, got %q", w, got)
 		}
@@ -397,7 +397,7 @@ func TestShortWindowDropsThePadding(t *testing.T) {
 		return line == "┋        ┋        ┋        ┋        ┋"
 	})
 	for _, rows := range []int{12, 19} {
-		if got := lines(Render(undoable(example()), "", terminal(40, rows))); !slices.Equal(got, want) {
+		if got := lines(Render(undoable(example()), "", terminal(37, rows))); !slices.Equal(got, want) {
 			t.Errorf("in %d rows, got\n%s", rows, strings.Join(got, "\n"))
 		}
 	}
@@ -414,7 +414,7 @@ func TestFrameStays37ColumnsWithTheLargestTiles(t *testing.T) {
 func TestNothingWrapsOrScrolls(t *testing.T) {
 	longFigures := Game{Grid: example().Grid, Score: maxCount, Moves: maxCount}
 	for _, g := range []Game{longFigures, midGame(largest), midGame(nearFailure).Turn(Grid.MoveLeft)} {
-		for columns := 40; columns < 52; columns++ {
+		for columns := 37; columns < 52; columns++ {
 			for rows := 12; rows < 22; rows++ {
 				screen := Render(undoable(g), strings.Repeat("é", 100), terminal(columns, rows))
 				tooWide := slices.ContainsFunc(lines(screen), func(line string) bool { return width(line) > columns })
@@ -734,7 +734,7 @@ func TestWhatKeysDo(t *testing.T) {
 		{"a restart ends playing on", open, "aprr", NewGame(8), ""},
 		{"playing on when locked is failure", midGame(largest), "p", playingOn(midGame(largest)), failureBanner},
 	} {
-		h, screens := replayIn(t, terminal(40, 24), c.from, c.keys)
+		h, screens := replayIn(t, terminal(37, 24), c.from, c.keys)
 		if _, message, _ := footer(last(screens)); h.Game != c.want || message != c.message {
 			t.Errorf("%s: got %q and %v", c.rule, message, h.Game)
 		}
@@ -773,7 +773,7 @@ func TestNewTileIsMarkedExceptInAPipe(t *testing.T) {
 		"srr":   ". . . . / . 2 . . / . . . . / . . . 2",
 		"srru":  first,
 	} {
-		for _, w := range []Window{terminal(80, 24), terminal(40, 12), colourTerminal()} {
+		for _, w := range []Window{terminal(80, 24), terminal(37, 12), colourTerminal()} {
 			if _, screens := replayIn(t, w, NewGame(1), keys); shown(last(screens)) != want {
 				t.Errorf("%q in %v shows %s, want %s", keys, w, shown(last(screens)), want)
 			}
@@ -811,8 +811,8 @@ func TestUndoReachesBack10000Steps(t *testing.T) {
 }
 
 func TestTooSmallAWindowTakesOnlyCtrlCAndCtrlD(t *testing.T) {
-	const want = "\x1b[H\x1b[KNeeds 40×12, Ctrl-C exits\x1b[J"
-	for _, w := range []Window{terminal(39, 24), terminal(80, 11), terminal(1, 1)} {
+	const want = "\x1b[H\x1b[KNeeds 37×12, Ctrl-C exits\x1b[J"
+	for _, w := range []Window{terminal(36, 24), terminal(80, 11), terminal(1, 1)} {
 		for _, exit := range []string{"\x03", "\x04"} {
 			h, screens := replayIn(t, w, NewGame(1), "sarx"+exit+"s")
 			if h.Game != NewGame(1) || len(screens) != 5 || last(screens) != want {
@@ -844,7 +844,7 @@ func TestSignalsNeedNoKeyAndLoseNone(t *testing.T) {
 
 	<-screens
 	io.WriteString(keyboard, "\x1b[") // half an arrow
-	window = terminal(40, 12)
+	window = terminal(37, 12)
 	before := runtime.NumGoroutine()
 	for range 50 {
 		s.resized <- sigwinch

@@ -18,7 +18,7 @@ const (
 	victoryFace, victoryBanner = "(ﾉ´▽｀)ﾉ♪", "------ Game victory ------"
 	failureFace, failureBanner = "(；´д｀)ゞ", "------ Game failure ------"
 
-	minColumns, minRows = 40, 12
+	minColumns, minRows = 37, 12
 	paddedRows          = 20 // what the frame needs to keep its padding
 	faceColumns         = 48 // what a banner needs to keep its faces
 
