@@ -172,8 +172,8 @@ func (g Game) Lost() bool {
 	return !g.Won()
 }
 
-// UnderWay reports whether the game is past its opening and not at a banner.
-func (g Game) UnderWay() bool { return g.Moves > 0 && !g.Won() && !g.Lost() }
+// Over reports whether the game stands at victory or failure.
+func (g Game) Over() bool { return g.Won() || g.Lost() }
 
 // A History is the game in play and what is kept of the games before it.
 type History struct {

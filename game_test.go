@@ -784,6 +784,39 @@ func TestNewTileIsMarkedExceptInAPipe(t *testing.T) {
 	}
 }
 
+func TestLeavingAtABannerLeavesTheBoard(t *testing.T) {
+	const won = `┏┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┳┉┉┉┉┉┉┉┉┓
+┋  2048  ┋     8  ┋    16  ┋    +2  ┋
+┣┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉┫
+┋     2  ┋     4  ┋    32  ┋    64  ┋
+┣┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉┫
+┋     4  ┋     8  ┋     2  ┋     4  ┋
+┣┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉╋┉┉┉┉┉┉┉┉┫
+┋     2  ┋     4  ┋     8  ┋     2  ┋
+┗┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┻┉┉┉┉┉┉┉┉┛
+`
+	const line = "Score 2148, best 2148, seed 7\n"
+	for _, c := range []struct {
+		window     Window
+		keys, want string
+	}{
+		{terminal(80, 24), "ax", won + "(ﾉ´▽｀)ﾉ♪ ------ Game victory ------ (ﾉ´▽｀)ﾉ♪\n" + line},
+		{terminal(37, 12), "a\x03", won + "------ Game victory ------\n" + line},
+		{terminal(37, 12), "apx", won + "------ Game failure ------\n" + line},
+		{terminal(80, 24), "auxx", "Score 100, best 2148, seed 7\n"},
+		{Pipe(), "ax", line},
+	} {
+		h, _ := replayIn(t, c.window, midGame(nearVictory), c.keys)
+		if got := Closing(h, c.window); got != c.want {
+			t.Errorf("%q in %v leaves\n%s", c.keys, c.window, got)
+		}
+	}
+	h, _ := replay(t, midGame(nearVictory), "a")
+	if got := Closing(h, terminal(36, 24)); got != line {
+		t.Errorf("where the frame would wrap, it leaves\n%s", got)
+	}
+}
+
 func TestNeitherUndoNorRestartLowersBest(t *testing.T) {
 	for keys, want := range map[string]string{
 		"a":   "Score 108  Best 108  Moves 10",

@@ -102,7 +102,7 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	if saveErr := s.file.keep(&s.history); saveErr != nil {
 		err = fmt.Errorf("cannot save to %q: %w", saveName, saveErr)
 	}
-	_, printErr := io.WriteString(out, ClosingLine(s.history))
+	_, printErr := io.WriteString(out, Closing(s.history, s.window()))
 	return cmp.Or(err, printErr)
 }
 
@@ -203,7 +203,7 @@ func (s *session) prompt(note string) (Key, error) {
 // exit lie near the move keys, so mid-game their first press only asks.
 func (s *session) act(key Key) (exit bool) {
 	question := map[Key]string{keyRestart: "Press r again to restart", keyExit: "Press x again to exit"}[key]
-	if question != "" && question != s.question && s.history.Game.UnderWay() {
+	if question != "" && question != s.question && s.history.Game.Moves > 0 && !s.history.Game.Over() {
 		s.question = question
 		return false
 	}

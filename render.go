@@ -59,9 +59,15 @@ func Render(h History, note string, w Window) string {
 	return cursorHome + eraseLine + strings.Join(lines, "\r\n"+eraseLine) + eraseBelow
 }
 
-// ClosingLine returns what stays on the shell's screen after a game.
-func ClosingLine(h History) string {
-	return fmt.Sprintf("Score %d, best %d, seed %d\n", h.Game.Score, h.Best, h.Game.Seed)
+// Closing returns what stays on the shell's screen: one line, under the compact frame and the banner if there is one.
+func Closing(h History, w Window) string {
+	var lines []string
+	if w.FullScreen && h.Game.Over() && w.hasColumns(minColumns) {
+		w.Rows = minRows
+		lines = append(frame(h.Game, w), messageLine(h.Game, "", w))
+	}
+	lines = append(lines, fmt.Sprintf("Score %d, best %d, seed %d", h.Game.Score, h.Best, h.Game.Seed))
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func frame(g Game, w Window) []string {
