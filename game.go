@@ -115,8 +115,7 @@ type Game struct {
 func NewGame(seed uint64) Game {
 	g := Game{Seed: seed}
 	random := g.random()
-	g = g.deal(random).deal(random)
-	g.dealt = 0 // no move dealt these
+	g.Grid = g.deal(random).deal(random).Grid // the tiles alone, since no move dealt them
 	return g
 }
 
@@ -174,6 +173,9 @@ func (g Game) Lost() bool {
 
 // Over reports whether the game stands at victory or failure.
 func (g Game) Over() bool { return g.Won() || g.Lost() }
+
+// UnderWay reports whether the game is past its opening and not yet over.
+func (g Game) UnderWay() bool { return g.Moves > 0 && !g.Over() }
 
 // A History is the game in play and what is kept of the games before it.
 type History struct {

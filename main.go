@@ -203,7 +203,7 @@ func (s *session) prompt(note string) (Key, error) {
 // exit lie near the move keys, so mid-game their first press only asks.
 func (s *session) act(key Key) (exit bool) {
 	question := map[Key]string{keyRestart: "Press r again to restart", keyExit: "Press x again to exit"}[key]
-	if question != "" && question != s.question && s.history.Game.Moves > 0 && !s.history.Game.Over() {
+	if question != "" && question != s.question && s.history.Game.UnderWay() {
 		s.question = question
 		return false
 	}
@@ -267,7 +267,8 @@ func readKey(in io.ByteReader) (Key, error) {
 			code = ""
 		}
 		code = code[:min(len(code), maxCodeBytes)] + string([]byte{b})
-		switch key := keyOf(code); {
+		key := keyOf(code)
+		switch {
 		case code == pasteStart:
 			pasting = true
 		case code == pasteEnd:

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -47,7 +46,11 @@ func (w Window) TooSmall() bool { return !w.hasColumns(minColumns) || !w.hasRows
 // Render returns the text of one screen. The note goes on the message line, unless a banner is there.
 func Render(h History, note string, w Window) string {
 	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", h.Game.Score, h.Best, h.Game.Moves)
-	lines := append(frame(h.Game, w), w.cut(figures), messageLine(h.Game, note, w), keysLine(h))
+	message := w.cut(note)
+	if h.Game.Over() {
+		message = banner(h.Game, w)
+	}
+	lines := append(frame(h.Game, w), w.cut(figures), message, keysLine(h))
 	if w.TooSmall() {
 		lines = []string{fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows)}
 	}
@@ -61,24 +64,23 @@ func Render(h History, note string, w Window) string {
 
 // Closing returns what stays on the shell's screen: one line, under the compact frame and the banner if there is one.
 func Closing(h History, w Window) string {
-	var lines []string
-	if w.FullScreen && h.Game.Over() && w.hasColumns(minColumns) {
-		w.Rows = minRows
-		lines = append(frame(h.Game, w), messageLine(h.Game, "", w))
+	line := fmt.Sprintf("Score %d, best %d, seed %d\n", h.Game.Score, h.Best, h.Game.Seed)
+	if !w.FullScreen || !h.Game.Over() || !w.hasColumns(minColumns) {
+		return line
 	}
-	lines = append(lines, fmt.Sprintf("Score %d, best %d, seed %d", h.Game.Score, h.Best, h.Game.Seed))
-	return strings.Join(lines, "\n") + "\n"
+	w.Rows = minRows // too few for padding
+	return strings.Join(append(frame(h.Game, w), banner(h.Game, w), line), "\n")
 }
 
 func frame(g Game, w Window) []string {
 	var lines []string
-	border := frameTop
+	borders := [size]string{frameTop, frameMiddle, frameMiddle, frameMiddle}
 	for r, row := range g.Grid {
 		numbers, padding := frameSide, frameSide
 		for c, tile := range row {
 			number := ""
 			if tile != 0 {
-				number = strconv.Itoa(tile)
+				number = fmt.Sprint(tile)
 			}
 			if w.FullScreen && g.JustDealt(r, c) {
 				number = "+" + number
@@ -88,23 +90,12 @@ func frame(g Game, w Window) []string {
 			padding += colour + blankCell + reset + frameSide
 		}
 		if w.hasRows(paddedRows) {
-			lines = append(lines, border, padding, numbers, padding)
+			lines = append(lines, borders[r], padding, numbers, padding)
 		} else {
-			lines = append(lines, border, numbers)
+			lines = append(lines, borders[r], numbers)
 		}
-		border = frameMiddle
 	}
 	return append(lines, frameBottom)
-}
-
-func messageLine(g Game, note string, w Window) string {
-	switch {
-	case g.Won():
-		return w.banner(victoryFace, victoryBanner)
-	case g.Lost():
-		return w.banner(failureFace, failureBanner)
-	}
-	return w.cut(note)
 }
 
 // keysLine lists the keys that work now. It is always narrower than the frame.
@@ -121,7 +112,12 @@ func keysLine(h History) string {
 	return keys + "r restart  x exit"
 }
 
-func (w Window) banner(face, text string) string {
+// banner returns the banner of a game that is over.
+func banner(g Game, w Window) string {
+	face, text := failureFace, failureBanner
+	if g.Won() {
+		face, text = victoryFace, victoryBanner
+	}
 	if w.hasColumns(faceColumns) {
 		return face + " " + text + " " + face
 	}
