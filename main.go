@@ -248,7 +248,7 @@ const (
 
 // A code is what the terminal sends for one event: a byte, or an escape sequence.
 const (
-	ctrlC, ctrlD, ctrlL, esc = "\x03", "\x04", "\x0c", "\x1b"
+	ctrlC, ctrlD, ctrlL, esc = '\x03', '\x04', '\x0c', '\x1b'
 	pasteStart, pasteEnd     = "\x1b[200~", "\x1b[201~"
 	oldMouseReport           = "\x1b[M" // and three more bytes, which can be any letters
 	maxCodeBytes             = 32       // a longer code keeps only its start and its latest byte
@@ -285,7 +285,7 @@ func continues(code string, b byte) bool {
 	case strings.HasPrefix(code, oldMouseReport):
 		return len(code) < len(oldMouseReport)+3 && (b >= ' ' || b == 0) // 0 is a place too far out to encode
 	case len(code) < 2:
-		return code == esc && (b == '[' || b == 'O')
+		return code == string(esc) && (b == '[' || b == 'O')
 	case len(code) == 2, code[2:] == "[": // the Linux console's F1 is ESC [ [ A
 		return b >= ' '
 	}
@@ -299,12 +299,12 @@ func keyOf(code string) Key {
 		arrow := strings.TrimLeft(code[2:], "0123456789;") // Shift or Ctrl, as in ESC [ 1 ; 5 A
 		return map[string]Key{"A": keyUp, "B": keyDown, "C": keyRight, "D": keyLeft}[arrow]
 	}
-	return map[string]Key{
-		"w": keyUp, "a": keyLeft, "s": keyDown, "d": keyRight,
-		"k": keyUp, "h": keyLeft, "j": keyDown, "l": keyRight,
-		"u": keyUndo, "p": keyPlayOn, "r": keyRestart, "x": keyExit, "q": keyExit,
+	return [256]Key{
+		'w': keyUp, 'a': keyLeft, 's': keyDown, 'd': keyRight,
+		'k': keyUp, 'h': keyLeft, 'j': keyDown, 'l': keyRight,
+		'u': keyUndo, 'p': keyPlayOn, 'r': keyRestart, 'x': keyExit, 'q': keyExit,
 		ctrlC: keyExitNow, ctrlD: keyExitNow, ctrlL: keyRedraw,
-	}[strings.ToLower(code)]
+	}[strings.ToLower(code)[0]]
 }
 
 // The save file
