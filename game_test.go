@@ -584,6 +584,15 @@ func TestEveryFormOfAMoveKeyMoves(t *testing.T) {
 	}
 }
 
+// wantSkipped fails unless the input does nothing, and the key after it counts.
+func wantSkipped(t *testing.T, input string) {
+	t.Helper()
+	h, screens := replay(t, example(), input+"w")
+	if h.Game != example().Turn(Grid.MoveUp) || len(screens) != 2 {
+		t.Errorf("%q and w give %d screens and%v", input, len(screens), h.Game.Grid)
+	}
+}
+
 func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 	others := []string{
 		"\x1b[[A", "\x1b[[D", "\x1bOx", "\x1bOq", "\x1bO2Q", "\x1bOP", "\x1bOS", "\x1b[H", "\x1b[15~", "\x1b[3$",
@@ -595,11 +604,8 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 			others = append(others, string([]byte{byte(b)}))
 		}
 	}
-	g := example()
 	for _, other := range others {
-		if h, screens := replay(t, g, other+"w"); h.Game != g.Turn(Grid.MoveUp) || len(screens) != 2 {
-			t.Errorf("%q and w give %d screens and%v", other, len(screens), h.Game.Grid)
-		}
+		wantSkipped(t, other)
 	}
 }
 
@@ -613,10 +619,7 @@ func TestPastesAndTheMouseDoNothingAndSwallowNothing(t *testing.T) {
 		oldClick, "\x1b[M`xx", "\x1b[Maaa", "\x1b[M \x00s", "\x1b[M \xffs", "\x1b[M [A", "\x1b[M\r",
 		wheel, "\x1b[<0;82;42M\x1b[<0;82;42m",
 	} {
-		h, screens := replay(t, example(), accident+"w")
-		if h.Game != example().Turn(Grid.MoveUp) || len(screens) != 2 {
-			t.Errorf("%q and w give %d screens and%v", accident, len(screens), h.Game.Grid)
-		}
+		wantSkipped(t, accident)
 	}
 }
 
