@@ -25,8 +25,11 @@ const (
 	right = "\x1b[C"
 	left  = "\x1b[D"
 
-	oldClick = "\x1b[M R*\x1b[M#R*"
-	wheel    = "\x1b[<64;10;5M\x1b[<65;10;5M"
+	pasteStart    = "\x1b[200~"
+	pasteEnd      = "\x1b[201~"
+	colourReplies = "\x1b]10;rgb:cccc/cccc/cccc\x1b\\\x1b]11;rgb:0c0c/0c0c/0c0c\x1b\\"
+	oldClick      = "\x1b[M R*\x1b[M#R*"
+	wheel         = "\x1b[<64;10;5M\x1b[<65;10;5M"
 
 	// Boards that a move left takes to each banner.
 	nearVictory = "1024 1024 8 16 / 2 4 32 64 / 4 8 2 4 / 2 4 8 2"
@@ -525,10 +528,10 @@ func (f writerFunc) Write(p []byte) (int, error) {
 
 func newSession(g Game, w Window, in io.Reader, out io.Writer) *session {
 	return &session{
-		history: History{Game: g, Best: g.Score},
-		in:      bufio.NewReader(in),
-		out:     out,
-		window:  func() Window { return w },
+		history:  History{Game: g, Best: g.Score},
+		keyboard: keyboard{in: bufio.NewReader(in)},
+		out:      out,
+		window:   func() Window { return w },
 	}
 }
 
@@ -598,6 +601,7 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 		"\x1b[[A", "\x1b[[D", "\x1bOx", "\x1bOq", "\x1bO2Q", "\x1bOP", "\x1bOS", "\x1b[H", "\x1b[15~", "\x1b[3$",
 		"\x1b[1;2R", "\x1b[a", "\x1b[97;5u", "\x1b[?1;2c", "\x1b[?1A", "\x1b[1 A", "\x1b[<0;3;4M", "ф", "Ł",
 		"\x1bOM", // the keypad's Enter, which is no mouse report
+		"\x1bO[", "\x1b[[1", "\x1b[$",
 	}
 	for b := range 256 {
 		if !strings.ContainsRune("wasdhjklurpxqWASDHJKLURPXQ\x03\x04\x0c", rune(b)) {
@@ -609,7 +613,7 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 	}
 }
 
-func pasted(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+func pasted(text string) string { return pasteStart + text + pasteEnd }
 
 func TestPastesAndTheMouseDoNothingAndSwallowNothing(t *testing.T) {
 	for _, accident := range []string{
@@ -620,6 +624,47 @@ func TestPastesAndTheMouseDoNothingAndSwallowNothing(t *testing.T) {
 		wheel, "\x1b[<0;82;42M\x1b[<0;82;42m",
 	} {
 		wantSkipped(t, accident)
+	}
+}
+
+func TestRepliesDoNothingAndSwallowNothing(t *testing.T) {
+	for _, reply := range []string{
+		colourReplies, "\x1b]11;rgb:1a1a/1d1d/2a2a\a", "\x1bP>|XTerm(379)\x1b\\", "\x1bP!|00aadd00\x1b\\",
+		"\x1bP1$r0m\x1b\\", "\x1b_Gi=1;ENOENT:no such image\x1b\\", "\x1b]2;żółw [A rr\a", "\x1b]\a",
+		"\x1b]52;c;" + strings.Repeat("rrxx", 5000) + "\a", pasted("\x1b]0;rr"), pasted(colourReplies + "rr"),
+	} {
+		wantSkipped(t, reply)
+	}
+}
+
+func TestKeyCountsAfterAltAndTheStartOfAReply(t *testing.T) {
+	for _, key := range append(strings.Split("wasdhjklurpxqWASDHJKLURPXQ\x0c", ""), left) {
+		_, want := replay(t, example(), key+"w")
+		for _, alt := range []string{"\x1b]", "\x1bP", "\x1b_"} {
+			if _, got := replay(t, example(), alt+key+"w"); !slices.Equal(got, want) {
+				t.Errorf("%q changes what %q does", alt, key)
+			}
+		}
+	}
+}
+
+// A readerFunc lets a test answer each read as it comes.
+type readerFunc func(p []byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// A terminal in line mode reports the end of input once, and a read after that would wait for more.
+func TestInputThatEndsInASequenceIsNotReadAgain(t *testing.T) {
+	for _, keys := range []string{"", "\x1b", "\x1b[", "\x1b[1;", "\x1b[[", "\x1b[M ", "\x1b]", "\x1b]11;"} {
+		ends := 0
+		end := readerFunc(func([]byte) (int, error) {
+			ends++
+			return 0, io.ErrClosedPipe
+		})
+		s := newSession(example(), Window{}, io.MultiReader(strings.NewReader(keys), end), io.Discard)
+		if err := s.play(); err != io.ErrClosedPipe || ends != 1 {
+			t.Errorf("after %q it reads the end %d times, and gives error %v", keys, ends, err)
+		}
 	}
 }
 
@@ -639,6 +684,7 @@ func TestEndlessSequenceOrPasteHoldsNoMemory(t *testing.T) {
 	for _, c := range []struct{ flood, end string }{
 		{"\x1b[" + strings.Repeat("1", length), "A"},
 		{"\x1b[<" + strings.Repeat("1", length), "Mw"},
+		{"\x1b]11;" + strings.Repeat("r", length), "\aw"},
 		{pasteStart + strings.Repeat("r", length), pasteEnd + "w"},
 	} {
 		var before, after heapGauge
@@ -686,8 +732,11 @@ func TestWhichKeysExit(t *testing.T) {
 	}
 }
 
-func TestCtrlCAndCtrlDExitFromAnUnfinishedPasteOrReport(t *testing.T) {
-	for _, unfinished := range []string{pasteStart + "text", pasteStart + "\x1b[20", "\x1b[M", "\x1b[M R", "\x1b[<0;"} {
+func TestCtrlCAndCtrlDExitFromAnUnfinishedPasteOrSequence(t *testing.T) {
+	for _, unfinished := range []string{
+		pasteStart + "text", pasteStart + "\x1b[20", "\x1b[M", "\x1b[M R", "\x1b[<0;", "\x1b[[",
+		"\x1b]", "\x1b]11;rgb:", "\x1bP>|", "\x1b_G",
+	} {
 		for _, exit := range []string{"\x03", "\x04"} {
 			if _, screens := replay(t, example(), unfinished+exit+pasteEnd+"w"); len(screens) != 1 {
 				t.Errorf("%q does not exit", unfinished+exit)
@@ -916,6 +965,7 @@ func FuzzKeys(f *testing.F) {
 	for _, keys := range []string{
 		"wasdu", "apsuuarrxx", left + "\x1b[[A\x1bO2Q\x1b[3$", "\x1b[1;\x03", "\x1b\x1b[", "\xff\x00",
 		pasted("rrxx") + "a", pasteStart + "never ends", pasted("\x1b[M") + "s", oldClick + wheel + "d", "\x1b[M ",
+		colourReplies + "a", "\x1b]a", "\x1bP>|never ends",
 	} {
 		f.Add(keys, uint8(80), uint8(24))
 	}

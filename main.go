@@ -87,7 +87,12 @@ func parseFlags(args []string) (seed uint64, saveName string, err error) {
 }
 
 func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
-	s := session{history: History{Game: NewGame(seed)}, in: bufio.NewReader(in), out: out, window: Pipe}
+	s := session{
+		history:  History{Game: NewGame(seed)},
+		keyboard: keyboard{in: bufio.NewReader(in)},
+		out:      out,
+		window:   Pipe,
+	}
 	if saveName != "" {
 		if err := s.file.open(saveName, &s.history); err != nil {
 			return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
@@ -122,7 +127,7 @@ type session struct {
 	history          History
 	question         string // asked by the last key, if any
 	file             saveFile
-	in               io.ByteReader
+	keyboard         keyboard
 	out              io.Writer
 	window           func() Window  // measures it afresh
 	resized, stopped chan os.Signal // nil in a pipe
@@ -182,7 +187,7 @@ func (s *session) prompt(note string) (Key, error) {
 	var readErr error
 	done := make(chan struct{})
 	go func() {
-		key, readErr = readKey(s.in)
+		key, readErr = s.keyboard.readKey()
 		close(done)
 	}()
 	for {
@@ -244,68 +249,159 @@ const (
 	keyExit
 	keyExitNow
 	keyRedraw
+	keyPasteStart // the terminal's marks around pasted text, which readKey keeps to itself
+	keyPasteEnd
 )
 
-// A code is what the terminal sends for one event: a byte, or an escape sequence.
 const (
-	ctrlC, ctrlD, ctrlL, esc = '\x03', '\x04', '\x0c', '\x1b'
-	pasteStart, pasteEnd     = "\x1b[200~", "\x1b[201~"
-	oldMouseReport           = "\x1b[M" // and three more bytes, which can be any letters
-	maxCodeBytes             = 32       // a longer code keeps only its start and its latest byte
+	ctrlC = '\x03'
+	ctrlD = '\x04'
+	ctrlL = '\x0c'
+	esc   = '\x1b'
+
+	maxKeptBytes = 30 // of a run of bytes, which may never end; far more than any key needs
 )
+
+// byteKeys holds the keys that come as one byte.
+var byteKeys = [256]Key{
+	'w': keyUp, 'W': keyUp, 'k': keyUp, 'K': keyUp,
+	'a': keyLeft, 'A': keyLeft, 'h': keyLeft, 'H': keyLeft,
+	's': keyDown, 'S': keyDown, 'j': keyDown, 'J': keyDown,
+	'd': keyRight, 'D': keyRight, 'l': keyRight, 'L': keyRight,
+	'u': keyUndo, 'U': keyUndo,
+	'p': keyPlayOn, 'P': keyPlayOn,
+	'r': keyRestart, 'R': keyRestart,
+	'x': keyExit, 'X': keyExit, 'q': keyExit, 'Q': keyExit,
+	ctrlC: keyExitNow, ctrlD: keyExitNow,
+	ctrlL: keyRedraw,
+}
+
+// arrowKeys holds the arrows, by the last character of their sequences.
+var arrowKeys = map[string]Key{"A": keyUp, "B": keyDown, "C": keyRight, "D": keyLeft}
+
+// pasteMarks holds the marks around pasted text, by what follows their Esc.
+var pasteMarks = map[string]Key{"[200~": keyPasteStart, "[201~": keyPasteEnd}
+
+// A keyboard reads keys from what a terminal sends: for each event one byte, or a sequence that starts with Esc.
+type keyboard struct {
+	in  io.ByteScanner
+	err error // what ended the input; kept, since a terminal reports its end only once
+}
 
 // readKey returns the next typed key that the game knows, and skips all else.
-// Ctrl-C and Ctrl-D count even in a paste, which may never end.
-func readKey(in io.ByteReader) (Key, error) {
-	code, pasting := "", false
-	for {
-		b, err := in.ReadByte()
-		if err != nil {
-			return keyNone, err
-		}
-		if !continues(code, b) {
-			code = ""
-		}
-		code = code[:min(len(code), maxCodeBytes)] + string([]byte{b})
-		key := keyOf(code)
-		switch {
-		case code == pasteStart:
+func (k *keyboard) readKey() (Key, error) {
+	pasting := false
+	for k.err == nil {
+		switch key := k.readEvent(); {
+		case key == keyExitNow: // even in a paste, which may never end
+			return key, nil
+		case key == keyPasteStart:
 			pasting = true
-		case code == pasteEnd:
+		case key == keyPasteEnd:
 			pasting = false
-		case key == keyExitNow, key != keyNone && !pasting:
+		case key != keyNone && !pasting:
 			return key, nil
 		}
 	}
+	return keyNone, k.err
 }
 
-// continues reports whether b belongs to the code before it. A control character starts a code of its own.
-func continues(code string, b byte) bool {
-	switch {
-	case strings.HasPrefix(code, oldMouseReport):
-		return len(code) < len(oldMouseReport)+3 && (b >= ' ' || b == 0) // 0 is a place too far out to encode
-	case len(code) < 2:
-		return code == string(esc) && (b == '[' || b == 'O')
-	case len(code) == 2, code[2:] == "[": // the Linux console's F1 is ESC [ [ A
-		return b >= ' '
+// readEvent takes one byte or one whole sequence, and returns its key, if any. A
+// control character cuts a sequence short, and is left to be the next event.
+func (k *keyboard) readEvent() Key {
+	first, ok := k.next()
+	if !ok {
+		return keyNone
 	}
-	last := code[len(code)-1]
-	return b >= ' ' && last < '@' && last != '$' // digits and punctuation go on, but rxvt ends with $
+	if first != esc {
+		return byteKeys[first]
+	}
+
+	kind := k.take(oneOf("[O]P_"))
+	if kind == "[" {
+		kind += k.take(oneOf("[M"))
+	}
+	switch kind {
+	case "[", "O": // a key or a report
+		parameters := k.takeAll(isParameter)
+		last := k.take(isText)
+		return sequenceKey(kind, parameters, last)
+	case "[[": // the Linux console's F1 to F5
+		k.take(isText)
+	case "[M": // an old-style mouse report: button, column and row
+		for range 3 {
+			k.take(isMouseByte)
+		}
+	case "]", "P", "_": // a reply to another program's question, such as tmux's about the colours
+		if k.take(startsReply) != "" {
+			k.takeAll(isText)
+		}
+	default: // Esc alone, so Alt with a letter is that letter
+	}
+	return keyNone
 }
 
-// keyOf returns the key that a code spells, if any.
-func keyOf(code string) Key {
-	if len(code) > 2 {
-		arrow := strings.TrimLeft(code[2:], "0123456789;") // Shift or Ctrl, as in ESC [ 1 ; 5 A
-		return map[string]Key{"A": keyUp, "B": keyDown, "C": keyRight, "D": keyLeft}[arrow]
+// sequenceKey returns the key that a sequence spells, if any.
+func sequenceKey(kind, parameters, last string) Key {
+	if mark, ok := pasteMarks[kind+parameters+last]; ok {
+		return mark
 	}
-	return [256]Key{
-		'w': keyUp, 'a': keyLeft, 's': keyDown, 'd': keyRight,
-		'k': keyUp, 'h': keyLeft, 'j': keyDown, 'l': keyRight,
-		'u': keyUndo, 'p': keyPlayOn, 'r': keyRestart, 'x': keyExit, 'q': keyExit,
-		ctrlC: keyExitNow, ctrlD: keyExitNow, ctrlL: keyRedraw,
-	}[strings.ToLower(code)[0]]
+	if strings.Trim(parameters, "0123456789;") == "" { // at most Shift or Ctrl, as in ESC [ 1 ; 5 A
+		return arrowKeys[last]
+	}
+	return keyNone
 }
+
+// next takes the next byte, unless the input has ended.
+func (k *keyboard) next() (b byte, ok bool) {
+	if k.err == nil {
+		b, k.err = k.in.ReadByte()
+	}
+	return b, k.err == nil
+}
+
+// take takes the next byte if it fits, and returns what it took.
+func (k *keyboard) take(fits func(byte) bool) string {
+	b, ok := k.next()
+	if !ok {
+		return ""
+	}
+	if !fits(b) {
+		k.in.UnreadByte()
+		return ""
+	}
+	return string([]byte{b})
+}
+
+// takeAll takes bytes for as long as they fit, and returns the first maxKeptBytes of them.
+func (k *keyboard) takeAll(fits func(byte) bool) (kept string) {
+	for {
+		taken := k.take(fits)
+		if taken == "" {
+			return kept
+		}
+		if len(kept) < maxKeptBytes {
+			kept += taken
+		}
+	}
+}
+
+// oneOf returns a test for the bytes of set.
+func oneOf(set string) func(byte) bool {
+	return func(b byte) bool { return strings.IndexByte(set, b) >= 0 }
+}
+
+// isText accepts all but the control characters.
+func isText(b byte) bool { return b >= ' ' }
+
+// isParameter accepts digits and punctuation, except the $ that ends some of rxvt's keys.
+func isParameter(b byte) bool { return ' ' <= b && b <= '?' && b != '$' }
+
+// isMouseByte also accepts 0, which stands for a place too far out to encode.
+func isMouseByte(b byte) bool { return isText(b) || b == 0 }
+
+// startsReply tells a reply, whose text never starts with a key, from Alt-] and the key typed after it.
+func startsReply(b byte) bool { return isText(b) && byteKeys[b] == keyNone }
 
 // The save file
 
