@@ -243,32 +243,37 @@ func (h History) Encode() string {
 	return strings.ReplaceAll(string(text), "[", "\n[") + "\n"
 }
 
-// Decode sets h from save text, or says in a player's words what is wrong. Blank or bad text leaves h as it is.
-func (h *History) Decode(text []byte) error {
+// Decode returns the game and best score in save text, or says in a player's
+// words what is wrong. Blank text gives the zero History.
+func Decode(text []byte) (History, error) {
 	if !utf8.Valid(text) || slices.Contains(text, 0) { // UTF-16 with no byte-order mark shows only by its zeros
-		return errors.New("not UTF-8 text: save it as UTF-8")
+		return History{}, errors.New("not UTF-8 text: save it as UTF-8")
 	}
 	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil
+		return History{}, nil
 	}
 
 	// The version comes first, since whatever else is amiss may be right in a newer one.
 	var head struct{ Version int }
 	if err := json.Unmarshal(text, &head); err != nil {
-		return explain(err, text)
+		return History{}, explain(err, text)
 	}
 	if head.Version > saveVersion {
-		return fmt.Errorf("version %d is newer than this game, which reads version %d", head.Version, saveVersion)
+		return History{}, fmt.Errorf("version %d is newer than this game, which reads version %d", head.Version, saveVersion)
 	}
 
 	var r record
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&r); err != nil {
-		return explain(err, text)
+		return History{}, explain(err, text)
 	}
-	return h.resume(r)
+	if err := r.check(); err != nil {
+		return History{}, err
+	}
+	game := Game{Grid: r.Grid, Seed: r.Seed, Moves: r.Moves, Score: r.Score, KeepPlaying: r.KeepPlaying}
+	return History{Game: game, Best: max(r.Best, r.Score)}, nil
 }
 
 // UnmarshalJSON refuses a grid that the usual decoding would pad or cut: one
@@ -287,8 +292,12 @@ func (g *Grid) UnmarshalJSON(text []byte) error {
 func explain(err error, text []byte) error {
 	var syntax *json.SyntaxError
 	if errors.As(err, &syntax) {
-		before := text[:max(0, syntax.Offset-1)]
-		return fmt.Errorf("not JSON at line %d: %v", 1+bytes.Count(before, []byte("\n")), err)
+		at := max(0, syntax.Offset-1)
+		line := 1 + bytes.Count(text[:at], []byte("\n"))
+		if char, length := utf8.DecodeRune(text[at:]); length > 1 { // err would name only its first byte: â for “
+			return fmt.Errorf("not JSON at line %d: invalid character %q", line, char)
+		}
+		return fmt.Errorf("not JSON at line %d: %v", line, err)
 	}
 	var mismatch *json.UnmarshalTypeError
 	if !errors.As(err, &mismatch) {
@@ -304,8 +313,8 @@ func explain(err error, text []byte) error {
 	}
 }
 
-// resume sets h from a record, or says why that is not a valid game.
-func (h *History) resume(r record) error {
+// check says why a record is not a valid game, if it is not.
+func (r record) check() error {
 	if r.Version != saveVersion {
 		return fmt.Errorf(`"version" must be there, and be %d`, saveVersion)
 	}
@@ -325,7 +334,5 @@ func (h *History) resume(r record) error {
 	case min(r.Score, r.Best, r.Moves) < 0 || max(r.Score, r.Best, r.Moves) > maxCount:
 		return fmt.Errorf("score %d, best %d, moves %d: each must be from 0 to a billion", r.Score, r.Best, r.Moves)
 	}
-	h.Game = Game{Grid: r.Grid, Seed: r.Seed, Moves: r.Moves, Score: r.Score, KeepPlaying: r.KeepPlaying}
-	h.Best = max(r.Best, r.Score)
 	return nil
 }

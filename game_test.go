@@ -1188,10 +1188,7 @@ func edited(oldNew ...string) string { return strings.NewReplacer(oldNew...).Rep
 
 func padded(text string, length int) string { return text + strings.Repeat(" ", length-len(text)) }
 
-func decode(text string) (h History, err error) {
-	err = h.Decode([]byte(text))
-	return h, err
-}
+func decode(text string) (History, error) { return Decode([]byte(text)) }
 
 // resumed returns what the next run would find in a file.
 func resumed(t *testing.T, name string) History {
@@ -1291,17 +1288,12 @@ func TestOfTwoGamesTheLastToMoveKeepsItsPosition(t *testing.T) {
 	}
 }
 
-func TestEachWriteTakesUpAHigherBestFromAValidFile(t *testing.T) {
-	higher := edited("20312", "30000")
+func TestEachWriteTakesUpAHigherBest(t *testing.T) {
 	for meanwhile, best := range map[string]int{
-		higher:                               30000,
-		edited("9972", "40000"):              40000,
-		edited("20312", "10000"):             20312,
-		edited("20312", "30000", "16", "17"): 20312,
-		edited("20312", "1000000001"):        20312,
-		padded(higher, 64<<10+1):             20312,
-		higher[:len(higher)-1]:               20312,
-		"":                                   20312,
+		edited("20312", "30000"): 30000,
+		edited("9972", "40000"):  40000,
+		edited("20312", "10000"): 20312,
+		"":                       20312,
 	} {
 		name := fileWith(t, saveV1)
 		p := start(t, "-save", name)
@@ -1328,21 +1320,27 @@ func wantRefused(t *testing.T, name, cause string) {
 	}
 }
 
-func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
+// badFiles returns texts that are no saved game, by the cause that each must be refused with.
+func badFiles() map[string][]string {
 	const tooMany, noTiles = "1000000001", "[[0,0,0,0], [0,0,0,0], [0,0,0,0], [0,0,0,0]]"
 	utf16 := strings.Join(strings.Split(saveV1, ""), "\x00") + "\x00"
-	for cause, texts := range map[string][]string{
+	return map[string][]string{
 		"save it as UTF-8": {
 			"\xff\xfe" + utf16, "\xfe\xff\x00" + utf16[:len(utf16)-1], utf16, "\xff\xfe", "\x00",
 			edited("score", "sc\xf6re"),
 		},
-		"not JSON at line 1":    {"hello", saveV1[:30]},
-		"not JSON at line 2":    {saveV1 + "x", saveV1 + saveV1, saveV1 + "}", edited("2]]", "2],]")},
-		"not a saved game":      {"[]", "7", `"text"`},
-		`unknown field "scroe"`: {edited("score", "scroe")},
+		"not JSON at line 1":                 {"hello", saveV1[:30]},
+		"not JSON at line 2":                 {saveV1 + "x", saveV1 + saveV1, saveV1 + "}", edited("2]]", "2],]")},
+		"line 1: invalid character '“'":      {edited(`"seed"`, "“seed”")},
+		"line 2: invalid character '，'":      {edited("16,", "16，")},
+		`line 2: invalid character '\u00a0'`: {edited("\n ", "\n\u00a0")},
+		"unexpected end":                     {strings.TrimSuffix(saveV1, "}"), `{"é`},
+		"not a saved game":                   {"[]", "7", `"text"`},
+		`unknown field "scroe"`:              {edited("score", "scroe")},
 		"version 2 is newer": {
 			edited(": 1,", ": 2,"), edited(": 1,", `: 2, "size": 5,`, "2]]", "2, 2]]"),
-			`{"grid": [[2]], "version": 2}`, `{"seed": "abc", "size": 5, "keep_playing": 1, "VERSION": 2}`,
+			`{"version": 2, "best": 900000}`, `{"grid": [[2]], "version": 2}`,
+			`{"seed": "abc", "size": 5, "keep_playing": 1, "VERSION": 2}`,
 		},
 		`"version" must`: {
 			"{}", "null", edited(`"version": 1,`, ""), edited(": 1,", ": -1,"), edited(": 1,", `: "1",`),
@@ -1363,7 +1361,11 @@ func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
 		`"score" must be`: {edited("9972", "1.5"), edited("9972", `"9972"`), edited("9972", "true")},
 		"true or false":   {edited("false", "0"), edited(`"keep_playing": false`, `"KEEP_PLAYING": 1`)},
 		"over 64 KiB":     {padded(saveV1, 64<<10+1), padded("", 64<<10+1)},
-	} {
+	}
+}
+
+func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
+	for cause, texts := range badFiles() {
 		for _, text := range texts {
 			name := fileWith(t, text)
 			wantRefused(t, name, cause)
@@ -1371,6 +1373,45 @@ func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
 				t.Errorf("%.200q is changed", text)
 			}
 		}
+	}
+}
+
+func TestFileThatGoesBadMidGameIsLeftAlone(t *testing.T) {
+	for cause, texts := range badFiles() {
+		for _, text := range texts {
+			name := fileWith(t, saveV1)
+			p := start(t, "-save", name)
+			p.screen()
+			must(t, os.WriteFile(name, []byte(text), 0o666))
+			figures, message, _ := footer(p.press('w'))
+			moved := strings.HasSuffix(figures, "Best 20312  Moves 557")
+			if !moved || !strings.HasPrefix(message, "Not saved: ") || !strings.Contains(message, cause) {
+				t.Errorf("%.200q shows %q and %q", text, figures, message)
+			}
+			if got := p.finish(); got.status != 1 || !strings.Contains(got.stderr, cause) || contents(t, name) != text {
+				t.Errorf("%.200q gives %v, and becomes %.200q", text, got, contents(t, name))
+			}
+		}
+	}
+}
+
+func TestSavingGoesOnOnceTheFileIsMendedOrGone(t *testing.T) {
+	for how, mend := range map[string]func(name string) error{
+		"mended": func(name string) error { return os.WriteFile(name, []byte(saveV1), 0o666) },
+		"gone":   os.Remove,
+	} {
+		name := fileWith(t, saveV1)
+		p := start(t, "-save", name)
+		p.screen()
+		must(t, os.WriteFile(name, []byte("{"), 0o666))
+		p.press('w')
+		must(t, mend(name))
+		_, message, _ := footer(p.press('d'))
+		want := unmarked(example().Turn(Grid.MoveUp).Turn(Grid.MoveRight))
+		if h := resumed(t, name); message != "" || h.Game != want || h.Best != 20312 {
+			t.Errorf("once %s it shows %q, and saves %v", how, message, h)
+		}
+		p.finish()
 	}
 }
 
@@ -1389,6 +1430,16 @@ func TestReadOnlyFileOrFolderIsRefused(t *testing.T) {
 	defer os.Chmod(filepath.Dir(inFolder), 0o755)
 	wantRefused(t, file, "permission denied")
 	wantRefused(t, inFolder, "permission denied")
+
+	later := fileWith(t, saveV1)
+	p := start(t, "-save", later)
+	p.screen()
+	must(t, os.Chmod(later, 0o444))
+	_, message, _ := footer(p.press('w'))
+	p.finish()
+	if message != "Not saved: permission denied" || contents(t, later) != writtenV1 {
+		t.Errorf("mid-game it shows %q, and the file holds %s", message, contents(t, later))
+	}
 }
 
 func TestLinkStaysALinkAndModeStays(t *testing.T) {
@@ -1406,6 +1457,25 @@ func TestLinkStaysALinkAndModeStays(t *testing.T) {
 		if to, _ := os.Readlink(link); to != target || info.Mode() != 0o640 || resumed(t, target).Game.Moves != 2 {
 			t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
 		}
+	}
+}
+
+func TestLinkAndModeSetMidGameStay(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix links and modes")
+	}
+	name, target := fileWith(t, saveV1), filepath.Join(t.TempDir(), "moved")
+	p := start(t, "-save", name)
+	p.screen()
+	must(t, os.Rename(name, target))
+	must(t, os.Symlink(target, name))
+	must(t, os.Chmod(target, 0o600))
+	p.press('w')
+	p.finish()
+	info, err := os.Stat(target)
+	must(t, err)
+	if to, _ := os.Readlink(name); to != target || info.Mode() != 0o600 || resumed(t, target).Game.Moves != 557 {
+		t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
 	}
 }
 
@@ -1450,15 +1520,16 @@ func TestLeavingUnsavedTriesOnceMore(t *testing.T) {
 	}
 }
 
-func TestFailedRenameLeavesNoLitter(t *testing.T) {
+func TestFolderPutInTheFilesPlaceIsLeftAlone(t *testing.T) {
 	name := fileWith(t, saveV1)
 	p := start(t, "-save", name)
 	p.screen()
 	must(t, os.Remove(name))
-	must(t, os.Mkdir(name, 0o777)) // no file can replace a folder
+	must(t, os.Mkdir(name, 0o777))
 	p.press('w')
 	got := p.finish()
-	if files, _ := os.ReadDir(filepath.Dir(name)); got.status != 1 || len(files) != 1 {
+	files, _ := os.ReadDir(filepath.Dir(name))
+	if got.status != 1 || !strings.Contains(got.stderr, "not a regular file") || len(files) != 1 {
 		t.Errorf("got %v, leaving %v", got, files)
 	}
 }
@@ -1470,6 +1541,7 @@ func FuzzSave(f *testing.F) {
 	f.Add(topRows+`[8,16,32,64]]}`, "p")
 	f.Add(topRows+`[0,16,32,64]]}`, "pasdwasdw")
 	f.Add("", "")
+	f.Add(edited(`"seed"`, "“seed”"), "")
 	f.Add("\xff\xfe{\x00}\x00", "")
 	f.Add(`{"grid": [[2]], "version": 2}`, "")
 	f.Fuzz(func(t *testing.T, text, keys string) {

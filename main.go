@@ -89,14 +89,13 @@ func parseFlags(args []string) (seed uint64, saveName string, err error) {
 func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	s := session{
 		history:  History{Game: NewGame(seed)},
+		saveName: saveName,
 		keyboard: keyboard{in: bufio.NewReader(in)},
 		out:      out,
 		window:   Pipe,
 	}
-	if saveName != "" {
-		if err := s.file.open(saveName, &s.history); err != nil {
-			return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
-		}
+	if err := s.resume(); err != nil {
+		return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
 	}
 	inFd, outFd := int(in.Fd()), int(out.Fd())
 	if term.IsTerminal(inFd) && term.IsTerminal(outFd) && os.Getenv("TERM") != "dumb" {
@@ -104,8 +103,8 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	} else {
 		err = s.play()
 	}
-	if saveErr := s.file.keep(&s.history); saveErr != nil {
-		err = fmt.Errorf("cannot save to %q: %w", saveName, saveErr)
+	if saveErr := s.save(); saveErr != nil {
+		err = fmt.Errorf("cannot save to %q: %w", saveName, cause(saveErr))
 	}
 	_, printErr := io.WriteString(out, Closing(s.history, s.window()))
 	return cmp.Or(err, printErr)
@@ -126,7 +125,8 @@ const (
 type session struct {
 	history          History
 	question         string // asked by the last key, if any
-	file             saveFile
+	saveName         string // "" if the game is not saved
+	saved            Game   // what was last written, unless a write has failed since
 	keyboard         keyboard
 	out              io.Writer
 	window           func() Window  // measures it afresh
@@ -162,8 +162,8 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 func (s *session) play() error {
 	for {
 		note := s.question
-		if err := s.file.keep(&s.history); err != nil && note == "" {
-			note = "Not saved: " + err.Error()
+		if err := s.save(); err != nil && note == "" {
+			note = "Not saved: " + cause(err).Error()
 		}
 		key, err := s.prompt(note)
 		switch {
@@ -407,83 +407,88 @@ func startsReply(b byte) bool { return isText(b) && byteKeys[b] == keyNone }
 
 const maxSaveBytes = 64 << 10
 
-// A saveFile keeps a game between runs. The zero saveFile keeps nothing.
-type saveFile struct {
-	path  string // with links followed, so that a link stays a link
-	mode  os.FileMode
-	holds Game // what was last written, unless a write has failed since
-}
-
-// open resumes h from the named file, unless that is missing or blank. It then
-// saves, so that a place that cannot be written is refused before play begins.
-func (f *saveFile) open(name string, h *History) error {
-	// A rename would replace even a read-only file, so this asks to write to it too.
-	if err := load(name, os.O_RDWR|os.O_CREATE, h); err != nil {
-		return err
-	}
-	info, statErr := os.Stat(name)
-	path, linkErr := filepath.EvalSymlinks(name)
-	if err := cmp.Or(statErr, linkErr); err != nil {
-		return err
-	}
-	f.path, f.mode = path, info.Mode()
-	return f.keep(h)
-}
-
-// keep brings the file up to date. Another game may share it, so h first takes up a higher best score from it.
-func (f *saveFile) keep(h *History) error {
-	if f.path == "" || f.holds == h.Game {
+// resume takes up the game in the save file, if there is one. It then saves, so
+// that a place that cannot be written is refused before play begins.
+func (s *session) resume() error {
+	if s.saveName == "" {
 		return nil
 	}
-	var saved History
-	load(f.path, os.O_RDONLY, &saved) // a file that cannot be read has no best score to keep
-	h.Best = max(h.Best, saved.Best)
-
-	if err := f.replace(h.Encode()); err != nil {
-		f.holds = Game{}
-		return cause(err)
+	found, err := load(s.saveName)
+	if err != nil {
+		return err
 	}
-	f.holds = h.Game
+	if found.Game != (Game{}) {
+		s.history = found
+	}
+	return s.save()
+}
+
+// save brings the save file up to date, if there is one. An editor or another game may have changed
+// it, so it is loaded first: one that does not load is left alone, and a higher best score is taken up.
+func (s *session) save() error {
+	if s.saveName == "" || s.history.Game == s.saved {
+		return nil
+	}
+	s.saved = Game{} // if this try fails, every later call tries again
+	found, err := load(s.saveName)
+	if err != nil {
+		return err
+	}
+	s.history.Best = max(s.history.Best, found.Best)
+	if err := replace(s.saveName, s.history.Encode()); err != nil {
+		return err
+	}
+	s.saved = s.history.Game
 	return nil
 }
 
-// replace writes beside the file and then renames, so that a kill or a full
-// disk leaves the old text or the new, and never part of one.
-func (f *saveFile) replace(text string) error {
-	temp, err := os.CreateTemp(filepath.Dir(f.path), ".2048-*")
+// load returns what the named file holds. It creates a missing one blank, which
+// gives replace a file to find, with the user's usual mode.
+func load(name string) (History, error) {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return History{}, errors.New("not a regular file")
+	}
+	// A rename would replace even a read-only file, so this asks to write to it too.
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return History{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxSaveBytes+1))
+	if err != nil {
+		return History{}, err
+	}
+	if len(text) > maxSaveBytes {
+		return History{}, errors.New("over 64 KiB, too large for a saved game")
+	}
+	return Decode(text)
+}
+
+// replace gives the named file a new text, and keeps its mode. It writes beside the file and
+// then renames, so that a kill or a full disk leaves the old text or the new, and never part of one.
+func replace(name, text string) error {
+	path, err := filepath.EvalSymlinks(name) // so that a link stays a link
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".2048-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name()) // already gone, if all went well
 
-	temp.Chmod(f.mode) // a disk that has no modes may refuse, and can still save
+	temp.Chmod(info.Mode()) // a disk that has no modes may refuse, and can still save
 	_, writeErr := temp.WriteString(text)
 	syncErr := temp.Sync()
 	closeErr := temp.Close()
 	if err := cmp.Or(writeErr, syncErr, closeErr); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), f.path)
-}
-
-// load sets h from the named file, which it opens with the given os.O_ flags.
-func load(name string, flags int, h *History) error {
-	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return errors.New("not a regular file")
-	}
-	file, err := os.OpenFile(name, flags, 0o666)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSaveBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(text) > maxSaveBytes {
-		return errors.New("over 64 KiB, too large for a saved game")
-	}
-	return h.Decode(text)
+	return os.Rename(temp.Name(), path)
 }
 
 // cause strips a file error of its call and path, which mean nothing to a player.
