@@ -12,6 +12,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"strconv"
@@ -97,9 +98,8 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	if err := s.resume(); err != nil {
 		return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
 	}
-	inFd, outFd := int(in.Fd()), int(out.Fd())
-	if term.IsTerminal(inFd) && term.IsTerminal(outFd) && os.Getenv("TERM") != "dumb" {
-		err = s.playFullScreen(inFd, outFd)
+	if term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" {
+		err = s.playFullScreen(in, out)
 	} else {
 		err = s.play()
 	}
@@ -134,12 +134,15 @@ type session struct {
 }
 
 // playFullScreen takes over the terminal, plays, and gives it back as it was.
-func (s *session) playFullScreen(inFd, outFd int) error {
-	// Signals are caught first, since an uncaught one would skip the restores.
+func (s *session) playFullScreen(in, out *os.File) error {
+	awaitForeground(in)
+
+	// Signals are caught before anything changes, since an uncaught one would skip the restores.
 	s.resized, s.stopped = make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(s.resized, sigwinch)
 	signal.Notify(s.stopped, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 
+	inFd, outFd := int(in.Fd()), int(out.Fd())
 	lineMode, err := term.MakeRaw(inFd)
 	if err != nil {
 		return fmt.Errorf("cannot set up the terminal: %w", err)
@@ -156,6 +159,15 @@ func (s *session) playFullScreen(inFd, outFd int) error {
 	defer io.WriteString(s.out, "\r\n"+leaveScreen)
 
 	return s.play()
+}
+
+// awaitForeground holds a job in the background until fg, while signals can still end it. Such a job
+// is stopped when it sets the terminal's mode, so this sets one that is always on. It has stty do that,
+// since in a Go program the call is retried as kill wakes the job, and often stops it again before it can end.
+func awaitForeground(terminal *os.File) {
+	stty := exec.Command("/bin/stty", "cread")
+	stty.Stdin = terminal
+	stty.Run() // the game plays without it, as on Windows, which has neither stty nor such jobs
 }
 
 // play saves, shows the game, takes a key and acts, until the player leaves or the input ends.
