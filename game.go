@@ -33,6 +33,9 @@ const (
 // that its merges score.
 type Move func(Grid) (Grid, int)
 
+// allMoves holds the move in each direction.
+var allMoves = []Move{Grid.MoveLeft, Grid.MoveDown, Grid.MoveRight, Grid.MoveUp}
+
 // merge slides a line's tiles to its start, joining equal neighbours from there.
 // It returns the new line and the sum of the tiles so made.
 func merge(line [size]int) (merged [size]int, points int) {
@@ -100,6 +103,9 @@ func (g Grid) flipUpDown() Grid {
 // cells lists the grid's contents in reading order.
 func (g Grid) cells() []int { return slices.Concat(g[0][:], g[1][:], g[2][:], g[3][:]) }
 
+// Marks pick out cells of a Grid, by row and column.
+type Marks [size][size]bool
+
 // A Game is one position. It is a plain value: a copy is a snapshot, and ==
 // tells whether anything happened.
 type Game struct {
@@ -107,15 +113,17 @@ type Game struct {
 	Seed        uint64
 	Moves       int
 	Score       int
-	KeepPlaying bool // the player chose to play on past victory
-	dealt       int  // the cell of the last move's new tile, from 1 in reading order; 0 in a new or resumed game
+	KeepPlaying bool  // the player chose to play on past victory
+	Dealt       Marks // the last move's new tile; none in a new or resumed game
 }
 
 // NewGame returns the two-tile opening that seed deals.
 func NewGame(seed uint64) Game {
 	g := Game{Seed: seed}
 	random := g.random()
-	g.Grid = g.deal(random).deal(random).Grid // the tiles alone, since no move dealt them
+	g = g.deal(random)
+	g = g.deal(random)
+	g.Dealt = Marks{} // no move dealt these
 	return g
 }
 
@@ -136,8 +144,8 @@ func (g Game) Turn(move Move) Game {
 	return g.deal(g.random())
 }
 
-// deal adds a 2, or one time in ten a 4, on an empty cell, of which there must
-// be one. Every seed's games depend on the order of the two draws.
+// deal adds a 2, or one time in ten a 4, on an empty cell, of which there must be one,
+// and marks that cell alone. Every seed's games depend on the order of the two draws.
 func (g Game) deal(random *rand.Rand) Game {
 	var empty []int
 	for i, tile := range g.Grid.cells() {
@@ -145,25 +153,24 @@ func (g Game) deal(random *rand.Rand) Game {
 			empty = append(empty, i)
 		}
 	}
-	i := empty[random.IntN(len(empty))]
+	cell := empty[random.IntN(len(empty))]
 	tile := 2
 	if random.IntN(10) == 0 {
 		tile = 4
 	}
-	g.Grid[i/size][i%size] = tile
-	g.dealt = i + 1
+	r, c := cell/size, cell%size
+	g.Grid[r][c] = tile
+	g.Dealt = Marks{}
+	g.Dealt[r][c] = true
 	return g
 }
-
-// JustDealt reports whether the last move dealt the tile in a row and column.
-func (g Game) JustDealt(r, c int) bool { return g.dealt == r*size+c+1 }
 
 // Won reports whether the game stands at victory.
 func (g Game) Won() bool { return !g.KeepPlaying && slices.Max(g.Grid.cells()) >= winningTile }
 
 // Lost reports whether the game stands at failure: no move changes the grid. Victory comes first.
 func (g Game) Lost() bool {
-	for _, move := range []Move{Grid.MoveLeft, Grid.MoveDown, Grid.MoveRight, Grid.MoveUp} {
+	for _, move := range allMoves {
 		if moved, _ := move(g.Grid); moved != g.Grid {
 			return false
 		}
@@ -276,14 +283,21 @@ func Decode(text []byte) (History, error) {
 	return History{Game: game, Best: max(r.Best, r.Score)}, nil
 }
 
-// UnmarshalJSON refuses a grid that the usual decoding would pad or cut: one
-// that does not encode back to its own text, spacing aside.
+// UnmarshalJSON refuses all but 4 rows of 4 whole numbers. The usual decoding
+// would pad or cut the rows to fit, and take null for an empty cell.
 func (g *Grid) UnmarshalJSON(text []byte) error {
-	err := json.Unmarshal(text, (*[size][size]int)(g)) // as a bare array, which lacks this method
-	again, _ := json.Marshal(g)
-	unspaced := bytes.Join(bytes.Fields(text), nil)
-	if err != nil || !bytes.Equal(again, unspaced) {
-		return errors.New("the grid must be 4 rows of 4 whole numbers")
+	badGrid := errors.New("the grid must be 4 rows of 4 whole numbers")
+	var rows [][]*int // null becomes nil
+	if err := json.Unmarshal(text, &rows); err != nil || len(rows) != size {
+		return badGrid
+	}
+	for r, row := range rows {
+		if len(row) != size || slices.Contains(row, nil) {
+			return badGrid
+		}
+		for c, tile := range row {
+			g[r][c] = *tile
+		}
 	}
 	return nil
 }

@@ -81,12 +81,8 @@ func added(before, after Grid) (cells []int) {
 
 // unmarked returns a game without the mark on its new tile, as a save file gives it back.
 func unmarked(g Game) Game {
-	g.dealt = 0
+	g.Dealt = Marks{}
 	return g
-}
-
-func allMoves() []Move {
-	return []Move{Grid.MoveLeft, Grid.MoveDown, Grid.MoveRight, Grid.MoveUp}
 }
 
 // Rules
@@ -132,27 +128,55 @@ func mergeByRuns(line [size]int) (merged [size]int, points int) {
 	return merged, points
 }
 
-func TestEveryLineInEveryDirection(t *testing.T) {
-	const values = 18 // the empty cell, and 2 to 131072
-	for n := range values * values * values * values {
-		var line [size]int
-		for i, digits := 0, n; i < size; i, digits = i+1, digits/values {
-			line[i] = 1 << (digits % values) &^ 1
-		}
-		merged, wantPoints := mergeByRuns(line)
-		for lane := range size {
-			// lay lays a line along the lane, once for each of allMoves, from that move's edge.
-			lay := func(line [size]int) (g [4]Grid) {
-				for i, tile := range line {
-					g[0][lane][i], g[1][3-i][lane], g[2][lane][3-i], g[3][i][lane] = tile, tile, tile, tile
+// allTiles returns 2, 4, 8 and so on to the largest tile.
+func allTiles() (tiles []int) {
+	for tile := 2; tile <= maxTile; tile *= 2 {
+		tiles = append(tiles, tile)
+	}
+	return tiles
+}
+
+// allLines returns every way to fill a line with tiles and empty cells.
+func allLines() (all [][size]int) {
+	values := append(allTiles(), 0)
+	for _, a := range values {
+		for _, b := range values {
+			for _, c := range values {
+				for _, d := range values {
+					all = append(all, [size]int{a, b, c, d})
 				}
-				return g
 			}
-			from, want := lay(line), lay(merged)
-			for m, move := range allMoves() {
-				if got, points := move(from[m]); got != want[m] || points != wantPoints {
-					const wrong = "move %d of%vgives %d points and%vwant %d and%v"
-					t.Fatalf(wrong, m, from[m], points, got, wantPoints, want[m])
+		}
+	}
+	return all
+}
+
+// lay returns a grid with a line in one lane, which is a row or a column, starting from the named edge.
+func lay(line [size]int, lane int, edge string) (g Grid) {
+	for i, tile := range line {
+		switch edge {
+		case "left":
+			g[lane][i] = tile
+		case "right":
+			g[lane][size-1-i] = tile
+		case "top":
+			g[i][lane] = tile
+		case "bottom":
+			g[size-1-i][lane] = tile
+		}
+	}
+	return g
+}
+
+func TestEveryLineInEveryDirection(t *testing.T) {
+	moves := map[string]Move{"left": Grid.MoveLeft, "right": Grid.MoveRight, "top": Grid.MoveUp, "bottom": Grid.MoveDown}
+	for _, line := range allLines() {
+		merged, wantPoints := mergeByRuns(line)
+		for edge, move := range moves {
+			for lane := range size {
+				from, want := lay(line, lane, edge), lay(merged, lane, edge)
+				if got, points := move(from); got != want || points != wantPoints {
+					t.Fatalf("to the %s,%vgives %d points and%vwant %d and%v", edge, from, points, got, wantPoints, want)
 				}
 			}
 		}
@@ -203,7 +227,7 @@ func randomTurns(games uint64, each func(before Game, move Move, after Game)) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for seed := range games {
 		for g := NewGame(seed); !g.Lost() && !g.Won(); {
-			move := allMoves()[random.IntN(4)]
+			move := allMoves[random.IntN(4)]
 			after := g.Turn(move)
 			each(g, move, after)
 			g = after
@@ -231,7 +255,7 @@ func TestTurnsOfRandomGamesKeepTheRules(t *testing.T) {
 			t.Fatalf("want one new 2 or 4 between%vand%v", slid, after.Grid)
 		}
 		for i := range size * size {
-			if after.JustDealt(i/size, i%size) != (i == cells[0]) {
+			if after.Dealt[i/size][i%size] != (i == cells[0]) {
 				t.Fatalf("the mark is wrong at cell %d between%vand%v", i, slid, after.Grid)
 			}
 		}
@@ -360,6 +384,8 @@ func midGame(text string) Game { return Game{Grid: board(text), Seed: 7, Moves: 
 // undoable returns a history that has something to undo.
 func undoable(g Game) History { return History{Game: g, Best: 20312, past: []Game{NewGame(0)}} }
 
+func pipe() Window { return Window{} }
+
 func terminal(columns, rows int) Window {
 	return Window{FullScreen: true, Columns: columns, Rows: rows}
 }
@@ -384,7 +410,7 @@ func width(line string) int {
 }
 
 func TestExactScreen(t *testing.T) {
-	if got := Render(undoable(example()), "", Pipe()); got != exampleScreen {
+	if got := Render(undoable(example()), "", pipe()); got != exampleScreen {
 		t.Errorf("in a pipe, got\n%s", got)
 	}
 	want := "\x1b[H\x1b[K" + strings.Join(lines(exampleScreen), "\r\n\x1b[K") + "\x1b[J"
@@ -407,7 +433,7 @@ func TestShortWindowDropsThePadding(t *testing.T) {
 }
 
 func TestFrameStays37ColumnsWithTheLargestTiles(t *testing.T) {
-	for _, line := range lines(Render(undoable(midGame(largest)), "", Pipe()))[:17] {
+	for _, line := range lines(Render(undoable(midGame(largest)), "", pipe()))[:17] {
 		if width(line) != 37 {
 			t.Errorf("%d columns in %s", width(line), line)
 		}
@@ -489,7 +515,7 @@ func blackOnConsole(entry int) bool {
 	return slices.Max(rgb[:]) < 4
 }
 
-func TestEachTileFillsItsCellWithItsOwnReadableColour(t *testing.T) {
+func TestEachTileFillsItsCellWithItsColour(t *testing.T) {
 	for _, c := range []struct{ tile, cell, text int }{
 		{2, 254, 16}, {4, 223, 16}, {8, 215, 16}, {16, 202, 16}, {32, 160, 231}, {64, 125, 231},
 		{128, 177, 16}, {256, 62, 231}, {512, 75, 16}, {1024, 78, 16}, {2048, 220, 16}, {4096, 28, 231},
@@ -503,15 +529,26 @@ func TestEachTileFillsItsCellWithItsOwnReadableColour(t *testing.T) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		}
-		if !slices.Equal(lines(screen), lines(Render(h, "", Pipe()))) {
+		if !slices.Equal(lines(screen), lines(Render(h, "", pipe()))) {
 			t.Errorf("colour changes the text of %q", screen)
 		}
+	}
+}
+
+func TestEachTileHasItsOwnReadableColour(t *testing.T) {
+	taken := map[int]bool{}
+	for _, tile := range allTiles() {
+		c := tileColours[tile]
+		if min(c.cell, c.text) < 16 || taken[c.cell] {
+			t.Fatalf("%d has %v, which a theme can change or another tile has", tile, c)
+		}
+		taken[c.cell] = true
 		a, b := luminance(c.cell)+0.05, luminance(c.text)+0.05
 		if contrast := max(a, b) / min(a, b); contrast < 4.5 {
-			t.Errorf("%d has a contrast of %.2f", c.tile, contrast)
+			t.Errorf("%d has a contrast of %.2f", tile, contrast)
 		}
 		if blackOnConsole(c.cell) && blackOnConsole(c.text) {
-			t.Errorf("%d is black on black on the Linux console", c.tile)
+			t.Errorf("%d is black on black on the Linux console", tile)
 		}
 	}
 }
@@ -556,7 +593,7 @@ func replayIn(t *testing.T, w Window, g Game, keys string) (History, []string) {
 
 func replay(t *testing.T, g Game, keys string) (History, []string) {
 	t.Helper()
-	return replayIn(t, Pipe(), g, keys)
+	return replayIn(t, pipe(), g, keys)
 }
 
 func last(screens []string) string { return screens[len(screens)-1] }
@@ -661,7 +698,7 @@ func TestInputThatEndsInASequenceIsNotReadAgain(t *testing.T) {
 			ends++
 			return 0, io.ErrClosedPipe
 		})
-		s := newSession(example(), Window{}, io.MultiReader(strings.NewReader(keys), end), io.Discard)
+		s := newSession(example(), pipe(), io.MultiReader(strings.NewReader(keys), end), io.Discard)
 		if err := s.play(); err != io.ErrClosedPipe || ends != 1 {
 			t.Errorf("after %q it reads the end %d times, and gives error %v", keys, ends, err)
 		}
@@ -689,7 +726,7 @@ func TestEndlessSequenceOrPasteHoldsNoMemory(t *testing.T) {
 	} {
 		var before, after heapGauge
 		in := io.MultiReader(&before, strings.NewReader(c.flood), &after, strings.NewReader(c.end))
-		h, _ := play(t, Pipe(), example(), in)
+		h, _ := play(t, pipe(), example(), in)
 		runtime.KeepAlive(c.flood)
 		if held := after.bytes - before.bytes; held > length/2 || h.Game != example().Turn(Grid.MoveUp) {
 			t.Errorf("%.10q holds %d bytes, and ends at %v", c.flood, held, h.Game)
@@ -856,7 +893,7 @@ func TestLeavingAtABannerLeavesTheBoard(t *testing.T) {
 		{terminal(37, 12), "a\x03", won + "------ Game victory ------\n" + line},
 		{terminal(37, 12), "apx", won + "------ Game failure ------\n" + line},
 		{terminal(80, 24), "auxx", "Score 100, best 2148, seed 7\n"},
-		{Pipe(), "ax", line},
+		{pipe(), "ax", line},
 	} {
 		h, _ := replayIn(t, c.window, midGame(nearVictory), c.keys)
 		if got := Closing(h, c.window); got != c.want {
@@ -866,6 +903,12 @@ func TestLeavingAtABannerLeavesTheBoard(t *testing.T) {
 	h, _ := replay(t, midGame(nearVictory), "a")
 	if got := Closing(h, terminal(36, 24)); got != line {
 		t.Errorf("where the frame would wrap, it leaves\n%s", got)
+	}
+	if got := Closing(h, terminal(37, 8)); got != won+"------ Game victory ------\n"+line {
+		t.Errorf("in a short window, which can scroll, it leaves\n%s", got)
+	}
+	if got := Closing(h, colourTerminal()); !strings.Contains(got, "┋\x1b[48;5;220;38;5;16m  2048  \x1b[m┋") {
+		t.Errorf("in colour, it leaves %q", got)
 	}
 }
 
@@ -952,8 +995,8 @@ func TestBrokenInputOrOutputEndsTheGame(t *testing.T) {
 	reader, closed := io.Pipe()
 	reader.Close()
 	for _, s := range []*session{
-		newSession(example(), Pipe(), iotest.ErrReader(io.ErrClosedPipe), io.Discard),
-		newSession(example(), Pipe(), strings.NewReader("wasd"), closed),
+		newSession(example(), pipe(), iotest.ErrReader(io.ErrClosedPipe), io.Discard),
+		newSession(example(), pipe(), strings.NewReader("wasd"), closed),
 	} {
 		if err := s.play(); err != io.ErrClosedPipe {
 			t.Errorf("got error %v", err)
@@ -1109,7 +1152,7 @@ func TestUnwritableClosingLineIsAFailure(t *testing.T) {
 	must(t, err)
 	defer out.Close()
 	go func() {
-		io.ReadFull(display, make([]byte, len(Render(History{Game: NewGame(1)}, "", Pipe()))))
+		io.ReadFull(display, make([]byte, len(Render(History{Game: NewGame(1)}, "", pipe()))))
 		display.Close()
 		keyboard.Close()
 	}()
@@ -1261,7 +1304,7 @@ func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
 	p := start(t, "-seed", "1", "-save", name)
 	wantSaved := func(screen string) {
 		const frameAndFigures = 18
-		saved := Render(resumed(t, name), "", Pipe())
+		saved := Render(resumed(t, name), "", pipe())
 		if !slices.Equal(lines(saved)[:frameAndFigures], lines(screen)[:frameAndFigures]) {
 			t.Errorf("the file holds\n%sbehind\n%s", saved, screen)
 		}
@@ -1348,7 +1391,8 @@ func badFiles() map[string][]string {
 		"4 rows of 4": {
 			edited(", 2]]", "]]"), edited("2]]", "2, 0]]"),
 			edited("[2, 0, 0, 0], ", ""), edited("]]", "], [0, 0, 0, 0]]"),
-			edited("16", `"16"`), edited("16", "16.5"), edited("16", "null"), `{"version": 1, "grid": 4}`,
+			edited("16", `"16"`), edited("16", "16.5"), edited("16", "null"), edited("[2, 0, 0, 0]", "null"),
+			`{"version": 1, "grid": 4}`, `{"version": 1, "grid": null}`,
 		},
 		"is not a tile":     {edited("16", "1"), edited("16", "3"), edited("16", "-16"), edited("16", "262144")},
 		"no tiles":          {`{"version": 1}`, `{"version": 1, "grid": ` + noTiles + `}`},
@@ -1417,7 +1461,11 @@ func TestSavingGoesOnOnceTheFileIsMendedOrGone(t *testing.T) {
 
 func TestBadPlaceIsRefused(t *testing.T) {
 	wantRefused(t, t.TempDir(), "not a regular file")
-	wantRefused(t, filepath.Join(t.TempDir(), "missing", "game.json"), "")
+	noFolder := "no such file or directory"
+	if runtime.GOOS == "windows" {
+		noFolder = "cannot find the path"
+	}
+	wantRefused(t, filepath.Join(t.TempDir(), "missing", "game.json"), noFolder)
 }
 
 func TestReadOnlyFileOrFolderIsRefused(t *testing.T) {

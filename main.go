@@ -93,7 +93,7 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 		saveName: saveName,
 		keyboard: keyboard{in: bufio.NewReader(in)},
 		out:      out,
-		window:   Pipe,
+		window:   func() Window { return Window{} }, // a pipe, unless playFullScreen takes over
 	}
 	if err := s.resume(); err != nil {
 		return fmt.Errorf("cannot use %q: %w", saveName, cause(err))
@@ -192,8 +192,9 @@ func (s *session) play() error {
 	}
 }
 
-// prompt draws the screen, and again at each resize, until a key comes. The key
-// is read aside, so that a signal need not wait for one.
+// prompt draws the screen, and again at each resize, until a key comes. A read cannot be
+// interrupted, so a goroutine makes it while prompt waits for signals too. Each key has its own,
+// since one that read on ahead would swallow what is typed for the shell after the key that exits.
 func (s *session) prompt(note string) (Key, error) {
 	var key Key
 	var readErr error
@@ -216,10 +217,16 @@ func (s *session) prompt(note string) (Key, error) {
 	}
 }
 
-// act does what a key asks, and reports whether that is to exit. Restart and
-// exit lie near the move keys, so mid-game their first press only asks.
+// questions holds what a key asks mid-game before it acts, for the keys that
+// would end the game and lie near the move keys.
+var questions = map[Key]string{
+	keyRestart: "Press r again to restart",
+	keyExit:    "Press x again to exit",
+}
+
+// act does what a key stands for, or puts its question first, and reports whether to exit.
 func (s *session) act(key Key) (exit bool) {
-	question := map[Key]string{keyRestart: "Press r again to restart", keyExit: "Press x again to exit"}[key]
+	question := questions[key]
 	if question != "" && question != s.question && s.history.Game.UnderWay() {
 		s.question = question
 		return false

@@ -18,7 +18,7 @@ const (
 	failureFace, failureBanner = "(；´д｀)ゞ", "------ Game failure ------"
 
 	minColumns, minRows = 37, 12
-	paddedRows          = 20 // what the frame needs to keep its padding
+	tallRows            = 20 // what a screen with the tall frame needs
 	faceColumns         = 48 // what a banner needs to keep its faces
 
 	cursorHome   = "\x1b[H"
@@ -28,14 +28,11 @@ const (
 	resetColours = "\x1b[m"
 )
 
-// A Window is where screens go.
+// A Window is where screens go. The zero Window is a pipe: no escape codes, and no edge.
 type Window struct {
 	FullScreen, Colour bool
 	Columns, Rows      int // 0 if unknown, which counts as large enough
 }
-
-// Pipe returns the window of plain output: no escape codes, and no edge.
-func Pipe() Window { return Window{} }
 
 func (w Window) hasColumns(n int) bool { return w.Columns == 0 || w.Columns >= n }
 func (w Window) hasRows(n int) bool    { return w.Rows == 0 || w.Rows >= n }
@@ -45,15 +42,25 @@ func (w Window) TooSmall() bool { return !w.hasColumns(minColumns) || !w.hasRows
 
 // Render returns the text of one screen. The note goes on the message line, unless a banner is there.
 func Render(h History, note string, w Window) string {
+	if w.TooSmall() {
+		return w.screen(fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows))
+	}
+	height := compact
+	if w.hasRows(tallRows) {
+		height = tall
+	}
 	figures := fmt.Sprintf("Score %d  Best %d  Moves %d", h.Game.Score, h.Best, h.Game.Moves)
 	message := w.cut(note)
 	if h.Game.Over() {
 		message = banner(h.Game, w)
 	}
-	lines := append(frame(h.Game, w), w.cut(figures), message, keysLine(h))
-	if w.TooSmall() {
-		lines = []string{fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows)}
-	}
+	lines := frame(h.Game, w, height)
+	lines = append(lines, w.cut(figures), message, keysLine(h))
+	return w.screen(lines...)
+}
+
+// screen returns the text that shows lines in the window.
+func (w Window) screen(lines ...string) string {
 	if !w.FullScreen {
 		return strings.Join(lines, "\n") + "\n"
 	}
@@ -68,13 +75,25 @@ func Closing(h History, w Window) string {
 	if !w.FullScreen || !h.Game.Over() || !w.hasColumns(minColumns) {
 		return line
 	}
-	w.Rows = minRows // too few for padding
-	return strings.Join(append(frame(h.Game, w), banner(h.Game, w), line), "\n")
+	lines := frame(h.Game, w, compact)
+	lines = append(lines, banner(h.Game, w), line)
+	return strings.Join(lines, "\n")
 }
 
-func frame(g Game, w Window) []string {
+// A frameHeight says whether the frame pads its numbers.
+type frameHeight int
+
+const (
+	compact frameHeight = iota
+	tall                // a blank line above and below each row of numbers
+)
+
+// borders holds the line above each row of the grid.
+var borders = [size]string{frameTop, frameMiddle, frameMiddle, frameMiddle}
+
+// frame returns the lines that draw a game's grid.
+func frame(g Game, w Window, height frameHeight) []string {
 	var lines []string
-	borders := [size]string{frameTop, frameMiddle, frameMiddle, frameMiddle}
 	for r, row := range g.Grid {
 		numbers, padding := frameSide, frameSide
 		for c, tile := range row {
@@ -82,14 +101,14 @@ func frame(g Game, w Window) []string {
 			if tile != 0 {
 				number = fmt.Sprint(tile)
 			}
-			if w.FullScreen && g.JustDealt(r, c) {
+			if w.FullScreen && g.Dealt[r][c] {
 				number = "+" + number
 			}
 			colour, reset := w.colourCodes(tile)
 			numbers += colour + fmt.Sprintf("%6s  ", number) + reset + frameSide
 			padding += colour + blankCell + reset + frameSide
 		}
-		if w.hasRows(paddedRows) {
+		if height == tall {
 			lines = append(lines, borders[r], padding, numbers, padding)
 		} else {
 			lines = append(lines, borders[r], numbers)
@@ -137,13 +156,7 @@ func (w Window) colourCodes(tile int) (colour, reset string) {
 	if !w.Colour || tile == 0 {
 		return "", ""
 	}
-	c := map[int]colours{
-		2: blackOn(254), 4: blackOn(223), 8: blackOn(215), 16: blackOn(202),
-		32: whiteOn(160), 64: whiteOn(125), 128: blackOn(177), 256: whiteOn(62),
-		512: blackOn(75), 1024: blackOn(78), 2048: blackOn(220), 4096: whiteOn(28),
-		8192: whiteOn(23), 16384: whiteOn(19), 32768: blackOn(201), 65536: whiteOn(94),
-		131072: whiteOn(240),
-	}[tile]
+	c := tileColours[tile]
 	return fmt.Sprintf(setColours, c.cell, c.text), resetColours
 }
 
@@ -151,5 +164,25 @@ func (w Window) colourCodes(tile int) (colour, reset string) {
 // on light and dark ones. The Linux console turns dark cells black, so those need white text.
 type colours struct{ cell, text int }
 
-func blackOn(cell int) colours { return colours{cell: cell, text: 16} }
-func whiteOn(cell int) colours { return colours{cell: cell, text: 231} }
+const black, white = 16, 231
+
+// tileColours gives each tile colours of its own. Only the winning tile is gold.
+var tileColours = map[int]colours{
+	2:      {cell: 254, text: black},
+	4:      {cell: 223, text: black},
+	8:      {cell: 215, text: black},
+	16:     {cell: 202, text: black},
+	32:     {cell: 160, text: white},
+	64:     {cell: 125, text: white},
+	128:    {cell: 177, text: black},
+	256:    {cell: 62, text: white},
+	512:    {cell: 75, text: black},
+	1024:   {cell: 78, text: black},
+	2048:   {cell: 220, text: black},
+	4096:   {cell: 28, text: white},
+	8192:   {cell: 23, text: white},
+	16384:  {cell: 19, text: white},
+	32768:  {cell: 201, text: black},
+	65536:  {cell: 94, text: white},
+	131072: {cell: 240, text: white},
+}
