@@ -26,7 +26,8 @@ const help = `2048: slide the tiles, join equal ones, and reach 2048.
 
 Usage: 2048 [-seed N] [-save FILE]
   -seed N      deal game N: the same keys then give the same game
-  -save FILE   resume from FILE, and keep the game and best score there
+  -save FILE   keep the game and best score in FILE; if it already holds
+               a game, resume that one and ignore -seed
 
 Keys, in either case and without Enter:
   arrows, w a s d, h j k l   move
@@ -37,8 +38,9 @@ Keys, in either case and without Enter:
   Ctrl-C, Ctrl-D             exit at once
   Ctrl-L                     redraw
 
-NO_COLOR=1 turns colour off. In a pipe it prints 20 plain lines at the start
-and after each key: echo wasd | 2048 -seed 1
+NO_COLOR=1 turns colour off. In a pipe, or with TERM=dumb, typed keys need
+Enter, and it prints 20 plain lines at the start and after each key above
+that does not exit: echo wasd | 2048 -seed 1
 `
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
@@ -161,9 +163,9 @@ func (s *session) playFullScreen(in, out *os.File) error {
 	return s.play()
 }
 
-// awaitForeground holds a job in the background until fg, while signals can still end it. Such a job
-// is stopped when it sets the terminal's mode, so this sets one that is always on. It has stty do that,
-// since in a Go program the call is retried as kill wakes the job, and often stops it again before it can end.
+// awaitForeground holds a job in the background until fg, while signals can still end it. Such a job is
+// stopped when it sets the terminal's mode, so this sets cread, which is on already. The call is left to
+// stty, which kill ends at once: Go would retry it as the job wakes, and often stop again before it could end.
 func awaitForeground(terminal *os.File) {
 	stty := exec.Command("/bin/stty", "cread")
 	stty.Stdin = terminal
@@ -192,9 +194,9 @@ func (s *session) play() error {
 	}
 }
 
-// prompt draws the screen, and again at each resize, until a key comes. A read cannot be
-// interrupted, so a goroutine makes it while prompt waits for signals too. Each key has its own,
-// since one that read on ahead would swallow what is typed for the shell after the key that exits.
+// prompt draws the screen, and again at each resize, until a key comes. A read cannot be interrupted,
+// so a goroutine reads while prompt waits for signals too. It starts one for each key, since a lasting
+// reader would read on after the key that exits, and could swallow what is typed for the shell.
 func (s *session) prompt(note string) (Key, error) {
 	var key Key
 	var readErr error
