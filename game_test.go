@@ -25,6 +25,8 @@ const (
 	right = "\x1b[C"
 	left  = "\x1b[D"
 
+	letterKeys = "wasdhjklurpxqWASDHJKLURPXQ"
+
 	pasteStart    = "\x1b[200~"
 	pasteEnd      = "\x1b[201~"
 	colourReplies = "\x1b]10;rgb:cccc/cccc/cccc\x1b\\\x1b]11;rgb:0c0c/0c0c/0c0c\x1b\\"
@@ -641,7 +643,7 @@ func TestOtherKeysDoNothingAndSwallowNothing(t *testing.T) {
 		"\x1bO[", "\x1b[[1", "\x1b[$",
 	}
 	for b := range 256 {
-		if !strings.ContainsRune("wasdhjklurpxqWASDHJKLURPXQ\x03\x04\x0c", rune(b)) {
+		if !strings.ContainsRune(letterKeys+"\x03\x04\x0c", rune(b)) {
 			others = append(others, string([]byte{byte(b)}))
 		}
 	}
@@ -675,7 +677,7 @@ func TestRepliesDoNothingAndSwallowNothing(t *testing.T) {
 }
 
 func TestKeyCountsAfterAltAndTheStartOfAReply(t *testing.T) {
-	for _, key := range append(strings.Split("wasdhjklurpxqWASDHJKLURPXQ\x0c", ""), left) {
+	for _, key := range append(strings.Split(letterKeys+"\x0c", ""), left) {
 		_, want := replay(t, example(), key+"w")
 		for _, alt := range []string{"\x1b]", "\x1bP", "\x1b_"} {
 			if _, got := replay(t, example(), alt+key+"w"); !slices.Equal(got, want) {
@@ -1098,6 +1100,14 @@ func start(t *testing.T, args ...string) *program {
 	return p
 }
 
+// startSaved starts a game on the named file, and waits for its first screen, by when the first write is done.
+func startSaved(t *testing.T, name string) *program {
+	t.Helper()
+	p := start(t, "-save", name)
+	p.screen()
+	return p
+}
+
 // screen waits for the next screen.
 func (p *program) screen() (screen string) {
 	for range 20 {
@@ -1321,8 +1331,7 @@ func TestEachScreenIsSavedBeforeItShows(t *testing.T) {
 
 func TestOfTwoGamesTheLastToMoveKeepsItsPosition(t *testing.T) {
 	name := fileWith(t, saveV1)
-	idle := start(t, "-save", name)
-	idle.screen()
+	idle := startSaved(t, name)
 	piped(t, "w", "-save", name)
 	idle.press('u')
 	idle.finish()
@@ -1339,8 +1348,7 @@ func TestEachWriteTakesUpAHigherBest(t *testing.T) {
 		"":                       20312,
 	} {
 		name := fileWith(t, saveV1)
-		p := start(t, "-save", name)
-		p.screen()
+		p := startSaved(t, name)
 		must(t, os.WriteFile(name, []byte(meanwhile), 0o666))
 		figures, message, _ := footer(p.press('w'))
 		p.finish()
@@ -1424,8 +1432,7 @@ func TestFileThatGoesBadMidGameIsLeftAlone(t *testing.T) {
 	for cause, texts := range badFiles() {
 		for _, text := range texts {
 			name := fileWith(t, saveV1)
-			p := start(t, "-save", name)
-			p.screen()
+			p := startSaved(t, name)
 			must(t, os.WriteFile(name, []byte(text), 0o666))
 			figures, message, _ := footer(p.press('w'))
 			moved := strings.HasSuffix(figures, "Best 20312  Moves 557")
@@ -1445,8 +1452,7 @@ func TestSavingGoesOnOnceTheFileIsMendedOrGone(t *testing.T) {
 		"gone":   os.Remove,
 	} {
 		name := fileWith(t, saveV1)
-		p := start(t, "-save", name)
-		p.screen()
+		p := startSaved(t, name)
 		must(t, os.WriteFile(name, []byte("{"), 0o666))
 		p.press('w')
 		must(t, mend(name))
@@ -1480,13 +1486,22 @@ func TestReadOnlyFileOrFolderIsRefused(t *testing.T) {
 	wantRefused(t, inFolder, "permission denied")
 
 	later := fileWith(t, saveV1)
-	p := start(t, "-save", later)
-	p.screen()
+	p := startSaved(t, later)
 	must(t, os.Chmod(later, 0o444))
 	_, message, _ := footer(p.press('w'))
 	p.finish()
 	if message != "Not saved: permission denied" || contents(t, later) != writtenV1 {
 		t.Errorf("mid-game it shows %q, and the file holds %s", message, contents(t, later))
+	}
+}
+
+// wantSavedThrough fails unless link still leads to target, which has the given mode and number of moves.
+func wantSavedThrough(t *testing.T, link, target string, mode os.FileMode, moves int) {
+	t.Helper()
+	info, err := os.Stat(target)
+	must(t, err)
+	if to, _ := os.Readlink(link); to != target || info.Mode() != mode || resumed(t, target).Game.Moves != moves {
+		t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
 	}
 }
 
@@ -1500,11 +1515,7 @@ func TestLinkStaysALinkAndModeStays(t *testing.T) {
 		piped(t, "s", "-seed", "1", "-save", link)
 		must(t, os.Chmod(target, 0o640))
 		piped(t, "a", "-save", link)
-		info, err := os.Stat(target)
-		must(t, err)
-		if to, _ := os.Readlink(link); to != target || info.Mode() != 0o640 || resumed(t, target).Game.Moves != 2 {
-			t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
-		}
+		wantSavedThrough(t, link, target, 0o640, 2)
 	}
 }
 
@@ -1513,25 +1524,19 @@ func TestLinkAndModeSetMidGameStay(t *testing.T) {
 		t.Skip("needs Unix links and modes")
 	}
 	name, target := fileWith(t, saveV1), filepath.Join(t.TempDir(), "moved")
-	p := start(t, "-save", name)
-	p.screen()
+	p := startSaved(t, name)
 	must(t, os.Rename(name, target))
 	must(t, os.Symlink(target, name))
 	must(t, os.Chmod(target, 0o600))
 	p.press('w')
 	p.finish()
-	info, err := os.Stat(target)
-	must(t, err)
-	if to, _ := os.Readlink(name); to != target || info.Mode() != 0o600 || resumed(t, target).Game.Moves != 557 {
-		t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
-	}
+	wantSavedThrough(t, name, target, 0o600, 557)
 }
 
 // cutOff starts a saved game, and then takes its folder away until mend is called.
 func cutOff(t *testing.T, name string) (p *program, mend func()) {
 	t.Helper()
-	p = start(t, "-save", name)
-	p.screen()
+	p = startSaved(t, name)
 	folder, away := filepath.Dir(name), filepath.Join(t.TempDir(), "away")
 	must(t, os.Rename(folder, away))
 	return p, func() { must(t, os.Rename(away, folder)) }
@@ -1570,8 +1575,7 @@ func TestLeavingUnsavedTriesOnceMore(t *testing.T) {
 
 func TestFolderPutInTheFilesPlaceIsLeftAlone(t *testing.T) {
 	name := fileWith(t, saveV1)
-	p := start(t, "-save", name)
-	p.screen()
+	p := startSaved(t, name)
 	must(t, os.Remove(name))
 	must(t, os.Mkdir(name, 0o777))
 	p.press('w')
