@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -163,13 +164,17 @@ func (s *session) playFullScreen(in, out *os.File) error {
 	return s.play()
 }
 
-// awaitForeground holds a job in the background until fg, while signals can still end it. Such a job is
-// stopped when it sets the terminal's mode, so this sets cread, which is on already. The call is left to
-// stty, which kill ends at once: Go would retry it as the job wakes, and often stop again before it could end.
+// awaitForeground lets the player end a game started in the background with kill, or play it with fg.
+//
+// A background job is stopped when it first sets the terminal's mode. If Go made that call, it would retry it
+// when kill wakes the job, and often be stopped again before it could end. So stty makes the call instead.
 func awaitForeground(terminal *os.File) {
-	stty := exec.Command("/bin/stty", "cread")
+	if runtime.GOOS == "windows" {
+		return // it has no such jobs, and any user may put a program at stty's path
+	}
+	stty := exec.Command("/bin/stty", "cread") // on already, so nothing changes
 	stty.Stdin = terminal
-	stty.Run() // the game plays without it, as on Windows, which has neither stty nor such jobs
+	stty.Run() // the game plays without it
 }
 
 // play saves, shows the game, takes a key and acts, until the player leaves or the input ends.
