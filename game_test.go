@@ -676,12 +676,19 @@ func TestRepliesDoNothingAndSwallowNothing(t *testing.T) {
 	}
 }
 
-func TestKeyCountsAfterAltAndTheStartOfAReply(t *testing.T) {
-	for _, key := range append(strings.Split(letterKeys+"\x0c", ""), left) {
-		_, want := replay(t, example(), key+"w")
-		for _, alt := range []string{"\x1b]", "\x1bP", "\x1b_"} {
-			if _, got := replay(t, example(), alt+key+"w"); !slices.Equal(got, want) {
-				t.Errorf("%q changes what %q does", alt, key)
+// Alt-], Alt-P and Alt-_ send what a reply opens with, so the next byte must tell them apart.
+func TestOnlyAFewBytesStartAReplyAndAllOthersCount(t *testing.T) {
+	for _, alt := range []string{"\x1b]", "\x1bP", "\x1b_"} {
+		for b := range 256 {
+			next := string([]byte{byte(b)})
+			if strings.Contains("0123456789>!@G", next) {
+				wantSkipped(t, alt+next+"asd\a")
+				continue
+			}
+			keys := next + "[Aw" // an Esc makes this an arrow and a letter
+			_, want := replay(t, example(), keys)
+			if _, got := replay(t, example(), alt+keys); !slices.Equal(got, want) {
+				t.Errorf("%q changes what %q does", alt, keys)
 			}
 		}
 	}

@@ -426,8 +426,8 @@ func isParameter(b byte) bool { return ' ' <= b && b <= '?' && b != '$' }
 // isMouseByte also accepts 0, which stands for a place too far out to encode.
 func isMouseByte(b byte) bool { return isText(b) || b == 0 }
 
-// startsReply tells a reply, whose text never starts with a key, from Alt-] and the key typed after it.
-func startsReply(b byte) bool { return isText(b) && byteKeys[b] == keyNone }
+// startsReply accepts what a reply's text starts with. Any other byte is a key typed after Alt-], Alt-P or Alt-_.
+func startsReply(b byte) bool { return strings.IndexByte("0123456789>!@G", b) >= 0 }
 
 // The save file
 
