@@ -1540,6 +1540,42 @@ func TestLinkAndModeSetMidGameStay(t *testing.T) {
 	wantSavedThrough(t, name, target, 0o600, 557)
 }
 
+// unresolvableFolder returns a folder that works, but on which filepath.EvalSymlinks fails, as it does on
+// a Windows junction. Its path is a chain of links that, spelled out, is longer than the system allows.
+func unresolvableFolder(t *testing.T) string {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix links")
+	}
+	folder, long := t.TempDir(), strings.Repeat("x", 250)
+	for range 20 {
+		must(t, os.Mkdir(filepath.Join(folder, long), 0o777))
+		must(t, os.Symlink(long, filepath.Join(folder, "link")))
+		folder = filepath.Join(folder, "link")
+	}
+	if _, err := filepath.EvalSymlinks(folder); err == nil {
+		t.Fatal("the folder can be resolved")
+	}
+	return folder
+}
+
+func TestPathThatCannotBeResolvedIsSavedToAsGiven(t *testing.T) {
+	name := filepath.Join(unresolvableFolder(t), "game.json")
+	if got := piped(t, "sa", "-seed", "1", "-save", name); got.status != 0 || resumed(t, name).Game.Moves != 2 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestLinkThatCannotBeResolvedIsRefusedAndStaysALink(t *testing.T) {
+	target, link := filepath.Join(unresolvableFolder(t), "game.json"), filepath.Join(t.TempDir(), "link")
+	must(t, os.WriteFile(target, []byte(saveV1), 0o666))
+	must(t, os.Symlink(target, link))
+	wantRefused(t, link, "name the file itself")
+	if to, _ := os.Readlink(link); to != target || contents(t, target) != saveV1 {
+		t.Errorf("the link leads to %q, and the file holds %s", to, contents(t, target))
+	}
+}
+
 // cutOff starts a saved game, and then takes its folder away until mend is called.
 func cutOff(t *testing.T, name string) (p *program, mend func()) {
 	t.Helper()

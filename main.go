@@ -495,11 +495,14 @@ func load(name string) (History, error) {
 func replace(name, text string) error {
 	path, err := filepath.EvalSymlinks(name) // so that a link stays a link
 	if err != nil {
-		return err
+		path = name // a path through a Windows junction cannot be resolved, yet works
 	}
-	info, err := os.Stat(path)
+	info, err := os.Lstat(path)
 	if err != nil {
 		return err
+	}
+	if info.Mode().Type() == os.ModeSymlink {
+		return errors.New("a link that cannot be followed: name the file itself")
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), ".2048-*")
 	if err != nil {
