@@ -100,6 +100,16 @@ func (g Grid) flipUpDown() Grid {
 	return g
 }
 
+// canMove reports whether any move changes the grid.
+func (g Grid) canMove() bool {
+	for _, move := range allMoves {
+		if moved, _ := move(g); moved != g {
+			return true
+		}
+	}
+	return false
+}
+
 // cells lists the grid's contents in reading order.
 func (g Grid) cells() []int { return slices.Concat(g[0][:], g[1][:], g[2][:], g[3][:]) }
 
@@ -168,15 +178,8 @@ func (g Game) deal(random *rand.Rand) Game {
 // Won reports whether the game stands at victory.
 func (g Game) Won() bool { return !g.KeepPlaying && slices.Max(g.Grid.cells()) >= winningTile }
 
-// Lost reports whether the game stands at failure: no move changes the grid. Victory comes first.
-func (g Game) Lost() bool {
-	for _, move := range allMoves {
-		if moved, _ := move(g.Grid); moved != g.Grid {
-			return false
-		}
-	}
-	return !g.Won()
-}
+// Lost reports whether the game stands at failure.
+func (g Game) Lost() bool { return !g.Grid.canMove() && !g.Won() }
 
 // Over reports whether the game stands at victory or failure.
 func (g Game) Over() bool { return g.Won() || g.Lost() }
@@ -267,7 +270,8 @@ func Decode(text []byte) (History, error) {
 		return History{}, explain(err, text)
 	}
 	if head.Version > saveVersion {
-		return History{}, fmt.Errorf("version %d is newer than this game, which reads version %d", head.Version, saveVersion)
+		return History{}, fmt.Errorf("version %d is newer than this game, which reads version %d",
+			head.Version, saveVersion)
 	}
 
 	var r record

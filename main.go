@@ -16,6 +16,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -343,9 +344,9 @@ func (k *keyboard) readEvent() Key {
 		return byteKeys[first]
 	}
 
-	kind := k.take(oneOf("[O]P_"))
+	kind := k.take(oneOf('[', 'O', ']', 'P', '_'))
 	if kind == "[" {
-		kind += k.take(oneOf("[M"))
+		kind += k.take(oneOf('[', 'M'))
 	}
 	switch kind {
 	case "[", "O": // a key or a report
@@ -412,9 +413,9 @@ func (k *keyboard) takeAll(fits func(byte) bool) (kept string) {
 	}
 }
 
-// oneOf returns a test for the bytes of set.
-func oneOf(set string) func(byte) bool {
-	return func(b byte) bool { return strings.IndexByte(set, b) >= 0 }
+// oneOf returns a test for the given bytes.
+func oneOf(set ...byte) func(byte) bool {
+	return func(b byte) bool { return slices.Contains(set, b) }
 }
 
 // isText accepts all but the control characters.
@@ -439,7 +440,7 @@ func (s *session) resume() error {
 	if s.saveName == "" {
 		return nil
 	}
-	found, err := load(s.saveName)
+	found, err := loadOrCreate(s.saveName)
 	if err != nil {
 		return err
 	}
@@ -456,7 +457,7 @@ func (s *session) save() error {
 		return nil
 	}
 	s.saved = Game{} // if this try fails, every later call tries again
-	found, err := load(s.saveName)
+	found, err := loadOrCreate(s.saveName)
 	if err != nil {
 		return err
 	}
@@ -468,9 +469,9 @@ func (s *session) save() error {
 	return nil
 }
 
-// load returns what the named file holds. It creates a missing one blank, which
-// gives replace a file to find, with the user's usual mode.
-func load(name string) (History, error) {
+// loadOrCreate returns what the named file holds. It creates a missing one blank,
+// which gives replace a file to find, with the user's usual mode.
+func loadOrCreate(name string) (History, error) {
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return History{}, errors.New("not a regular file")
 	}
@@ -490,7 +491,7 @@ func load(name string) (History, error) {
 	return Decode(text)
 }
 
-// replace gives the named file a new text, and keeps its mode. It writes beside the file and
+// replace gives an existing file a new text, and keeps its mode. It writes beside the file and
 // then renames, so that a kill or a full disk leaves the old text or the new, and never part of one.
 func replace(name, text string) error {
 	path, err := filepath.EvalSymlinks(name) // so that a link stays a link
