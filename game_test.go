@@ -754,6 +754,7 @@ func TestWholeGameThroughTheLoop(t *testing.T) {
 	}
 }
 
+// A game that has exited draws no screen for one more Ctrl-L, and any other does.
 func TestWhichKeysExit(t *testing.T) {
 	for _, c := range []struct {
 		from  Game
@@ -959,7 +960,7 @@ func TestTooSmallAWindowTakesOnlyCtrlCAndCtrlD(t *testing.T) {
 	}
 }
 
-func TestKeyCountsThatArrivesAsTheWindowGrows(t *testing.T) {
+func TestKeyTypedAsTheWindowGrowsIsPlayed(t *testing.T) {
 	window := terminal(30, 8)
 	grow := writerFunc(func(string) { window = terminal(80, 24) }) // after the first screen, and before any signal
 	s := newSession(example(), window, strings.NewReader("w"), grow)
@@ -1502,13 +1503,36 @@ func TestReadOnlyFileOrFolderIsRefused(t *testing.T) {
 	}
 }
 
+// A rename cannot cross disks, so the temporary file must lie beside the save file.
+func TestSavingDoesNotUseTheSystemsTemporaryFolder(t *testing.T) {
+	name, missing := fileWith(t, saveV1), filepath.Join(t.TempDir(), "missing")
+	t.Setenv("TMPDIR", missing)
+	t.Setenv("TMP", missing) // its name on Windows
+	if got := piped(t, "w", "-save", name); got.status != 0 || resumed(t, name).Game.Moves != 557 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func modeOf(t *testing.T, name string) os.FileMode {
+	t.Helper()
+	info, err := os.Stat(name)
+	must(t, err)
+	return info.Mode()
+}
+
+func TestNewSaveFileGetsTheUsersUsualMode(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "new")
+	piped(t, "sa", "-seed", "1", "-save", name)
+	if got, want := modeOf(t, name), modeOf(t, fileWith(t, "")); got != want {
+		t.Errorf("the mode is %v, want %v", got, want)
+	}
+}
+
 // wantSavedThrough fails unless link still leads to target, which has the given mode and number of moves.
 func wantSavedThrough(t *testing.T, link, target string, mode os.FileMode, moves int) {
 	t.Helper()
-	info, err := os.Stat(target)
-	must(t, err)
-	if to, _ := os.Readlink(link); to != target || info.Mode() != mode || resumed(t, target).Game.Moves != moves {
-		t.Errorf("the link leads to %q, and the file has mode %v", to, info.Mode())
+	if to, _ := os.Readlink(link); to != target || modeOf(t, target) != mode || resumed(t, target).Game.Moves != moves {
+		t.Errorf("the link leads to %q, and the file has mode %v", to, modeOf(t, target))
 	}
 }
 
