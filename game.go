@@ -178,7 +178,7 @@ func (g Game) deal(random *rand.Rand) Game {
 // Won reports whether the game stands at victory.
 func (g Game) Won() bool { return !g.KeepPlaying && slices.Max(g.Grid.cells()) >= winningTile }
 
-// Lost reports whether the game stands at failure.
+// Lost reports whether the game stands at failure. Victory comes first.
 func (g Game) Lost() bool { return !g.Grid.canMove() && !g.Won() }
 
 // Over reports whether the game stands at victory or failure.
