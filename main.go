@@ -428,7 +428,7 @@ func isParameter(b byte) bool { return ' ' <= b && b <= '?' && b != '$' }
 func isMouseByte(b byte) bool { return isText(b) || b == 0 }
 
 // startsReply accepts what a reply's text starts with. Any other byte is a key typed after Alt-], Alt-P or Alt-_.
-func startsReply(b byte) bool { return strings.IndexByte("0123456789>!@G", b) >= 0 }
+var startsReply = oneOf('0', '1', '2', '3', '4', '5', '6', '7', '8', '9', '>', '!', '@', 'G')
 
 // The save file
 
