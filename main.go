@@ -427,7 +427,15 @@ func isParameter(b byte) bool { return ' ' <= b && b <= '?' && b != '$' }
 // isMouseByte also accepts 0, which stands for a place too far out to encode.
 func isMouseByte(b byte) bool { return isText(b) || b == 0 }
 
-// startsReply accepts what a reply's text starts with. Any other byte is a key typed after Alt-], Alt-P or Alt-_.
+// startsReply tells a reply from a key typed after Alt-], Alt-P or Alt-_, by the first byte of the reply's text:
+//
+//	digit  a colour, a setting or another numbered reply
+//	>      the terminal's name and version
+//	!      the terminal's unit ID
+//	@      kitty's remote control
+//	G      kitty's graphics
+//
+// Any other byte counts as typed. That leaves out xterm's title replies, since they start with l or L, which are keys.
 var startsReply = oneOf('0', '1', '2', '3', '4', '5', '6', '7', '8', '9', '>', '!', '@', 'G')
 
 // The save file
@@ -502,6 +510,7 @@ func replace(name, text string) error {
 	if err != nil {
 		return err
 	}
+	// The path can still be a link if EvalSymlinks failed above, and the rename would put a plain file in its place.
 	if info.Mode().Type() == os.ModeSymlink {
 		return errors.New("a link that cannot be followed: name the file itself")
 	}
