@@ -165,10 +165,13 @@ func (s *session) playFullScreen(in, out *os.File) error {
 	return s.play()
 }
 
-// awaitForeground lets the player end a game started in the background with kill, or play it with fg.
+// awaitForeground holds a game started in the background until fg plays it or kill %1 ends it.
 //
 // A background job is stopped when it first sets the terminal's mode. If Go made that call, it would retry it
 // when kill wakes the job, and often be stopped again before it could end. So stty makes the call instead.
+//
+// This helps only where kill wakes the job, as kill %1 does in bash and zsh. After kill PID, or in dash,
+// the job stays stopped. On a system without /bin/stty, ending it can take kill -9.
 func awaitForeground(terminal *os.File) {
 	if runtime.GOOS == "windows" {
 		return // it has no such jobs, and any user may put a program at stty's path
@@ -334,7 +337,7 @@ func (k *keyboard) readKey() (Key, error) {
 }
 
 // readEvent takes one byte or one whole sequence, and returns its key, if any. A
-// control character cuts a sequence short, and is left to be the next event.
+// byte below space cuts a sequence short, and is left to be the next event.
 func (k *keyboard) readEvent() Key {
 	first, ok := k.next()
 	if !ok {
@@ -418,10 +421,11 @@ func oneOf(set ...byte) func(byte) bool {
 	return func(b byte) bool { return slices.Contains(set, b) }
 }
 
-// isText accepts all but the control characters.
+// isText accepts every byte from space up, so DEL is the only ASCII control character that it lets through.
 func isText(b byte) bool { return b >= ' ' }
 
-// isParameter accepts digits and punctuation, except the $ that ends some of rxvt's keys.
+// isParameter accepts the bytes from space to ?, except the $ that ends some of rxvt's keys.
+// The letters, @ and ~ lie above that range, so they end a sequence, as ~ must in the paste marks.
 func isParameter(b byte) bool { return ' ' <= b && b <= '?' && b != '$' }
 
 // isMouseByte also accepts 0, which stands for a place too far out to encode.

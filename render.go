@@ -69,7 +69,8 @@ func (w Window) screen(lines ...string) string {
 	return cursorHome + eraseLine + strings.Join(lines, "\r\n"+eraseLine) + eraseBelow
 }
 
-// Closing returns what stays on the shell's screen: one line, under the compact frame and the banner if there is one.
+// Closing returns what stays on the shell's screen: one line. If a full-screen game is over,
+// and the window is wide enough for the frame, the compact frame and the banner go above that line.
 func Closing(h History, w Window) string {
 	line := fmt.Sprintf("Score %d, best %d, seed %d\n", h.Game.Score, h.Best, h.Game.Seed)
 	if !w.FullScreen || !h.Game.Over() || !w.hasColumns(minColumns) {
