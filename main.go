@@ -105,7 +105,7 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 	if term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" {
 		err = s.playFullScreen(in, out)
 	} else {
-		err = s.play()
+		err = s.play() // Ctrl-C, kill or a closed output pipe ends this as it would any filter
 	}
 	if saveErr := s.save(); saveErr != nil {
 		err = fmt.Errorf("cannot save to %q: %w", saveName, cause(saveErr))
@@ -119,10 +119,13 @@ func runGame(seed uint64, saveName string, in, out *os.File) (err error) {
 const (
 	// The game takes the alternate screen (1049) and hides the cursor (25). It asks for marked pastes (2004) and
 	// mouse reports (1000, 1006) only to skip them: otherwise a paste would come as keys, and the wheel as arrows.
+	// On a terminal that cannot mark pastes, pasted text still comes as keys.
 	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?2004h\x1b[?1000h\x1b[?1006h"
 	leaveScreen = "\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?25h\x1b[?1049l"
 
-	sigwinch = syscall.Signal(28) // by number, since the name does not compile for Windows
+	// sigwinch tells of a resize. It goes by number, since the name does not compile for Windows.
+	// Windows never sends it, so there a resize shows only at the next key.
+	sigwinch = syscall.Signal(28)
 )
 
 // A session is one run of the program.
@@ -182,6 +185,7 @@ func awaitForeground(terminal *os.File) {
 }
 
 // play saves, shows the game, takes a key and acts, until the player leaves or the input ends.
+// On Windows, Go reads Ctrl-Z from a console as the end of the input, so that key exits too.
 func (s *session) play() error {
 	for {
 		note := s.question
@@ -464,6 +468,7 @@ func (s *session) resume() error {
 
 // save brings the save file up to date, if there is one. An editor or another game may have changed
 // it, so it is loaded first: one that does not load is left alone, and a higher best score is taken up.
+// There is no lock, so two games that save in the same instant can lose the higher best score.
 func (s *session) save() error {
 	if s.saveName == "" || s.history.Game == s.saved {
 		return nil
@@ -505,6 +510,12 @@ func loadOrCreate(name string) (History, error) {
 
 // replace gives an existing file a new text, and keeps its mode. It writes beside the file and
 // then renames, so that a kill or a full disk leaves the old text or the new, and never part of one.
+//
+// That way of writing has its limits:
+//   - A kill before the rename leaves a .2048-* file behind, which is safe to delete.
+//   - The new file belongs to whoever plays, so after a game as root it belongs to root.
+//   - A file that is mounted on its own, as in a container, cannot be replaced. Mounting its folder works.
+//   - On Windows, a virus scanner can hold the file for a moment. The save then fails, even the one at the start.
 func replace(name, text string) error {
 	path, err := filepath.EvalSymlinks(name) // so that a link stays a link
 	if err != nil {

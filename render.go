@@ -40,7 +40,8 @@ func (w Window) hasRows(n int) bool    { return w.Rows == 0 || w.Rows >= n }
 // TooSmall reports whether the window has no room for the game.
 func (w Window) TooSmall() bool { return !w.hasColumns(minColumns) || !w.hasRows(minRows) }
 
-// Render returns the text of one screen. The note goes on the message line, unless a banner is there.
+// Render returns the text of one screen. The note goes on the message line,
+// unless a banner is there: a banner hides even a note that the game is not saved.
 func Render(h History, note string, w Window) string {
 	if w.TooSmall() {
 		return w.screen(fmt.Sprintf("Needs %d×%d, Ctrl-C exits", minColumns, minRows))
