@@ -508,25 +508,27 @@ func luminance(entry int) float64 {
 	return 0.2126*linear(values[rgb[0]]) + 0.7152*linear(values[rgb[1]]) + 0.0722*linear(values[rgb[2]])
 }
 
-// blackOnConsole reports whether the Linux console, which has 8 backgrounds, brings an entry down to black.
-func blackOnConsole(entry int) bool {
+// blackOrBlueOnConsole reports whether the Linux console, which has 8 backgrounds, brings a cell down to
+// black or blue. It keeps each of red, green and blue that has a level of 4 or 5.
+func blackOrBlueOnConsole(entry int) bool {
 	if entry >= 232 {
 		return entry < 244
 	}
 	rgb := levels(entry)
-	return slices.Max(rgb[:]) < 4
+	red, green := rgb[0], rgb[1]
+	return red < 4 && green < 4
 }
 
 func TestEachTileFillsItsCellWithItsColour(t *testing.T) {
 	for _, c := range []struct{ tile, cell, text int }{
-		{2, 254, 16}, {4, 223, 16}, {8, 215, 16}, {16, 202, 16}, {32, 160, 231}, {64, 125, 231},
-		{128, 177, 16}, {256, 62, 231}, {512, 75, 16}, {1024, 78, 16}, {2048, 220, 16}, {4096, 28, 231},
-		{8192, 23, 231}, {16384, 19, 231}, {32768, 201, 16}, {65536, 94, 231}, {131072, 240, 231},
+		{2, 254, 232}, {4, 223, 232}, {8, 215, 232}, {16, 202, 232}, {32, 160, 231}, {64, 125, 231},
+		{128, 177, 232}, {256, 62, 231}, {512, 81, 232}, {1024, 78, 232}, {2048, 220, 232}, {4096, 28, 231},
+		{8192, 24, 231}, {16384, 56, 231}, {32768, 201, 232}, {65536, 94, 231}, {131072, 240, 231},
 	} {
 		h := History{Game: Game{Grid: Grid{{0, c.tile}}}}
 		screen := Render(h, "", colourTerminal())
 		for i, number := range []string{"", strconv.Itoa(c.tile), ""} {
-			want := fmt.Sprintf("┋        ┋\x1b[48;5;%d;38;5;%dm%6s  \x1b[m┋        ┋        ┋", c.cell, c.text, number)
+			want := fmt.Sprintf("┋        ┋\x1b[48;5;%d;38;5;%d;22m%6s  \x1b[m┋        ┋        ┋", c.cell, c.text, number)
 			if got := strings.Split(screen, "\r\n")[1+i]; !strings.HasSuffix(got, want) {
 				t.Errorf("got %q, want %q", got, want)
 			}
@@ -541,16 +543,16 @@ func TestEachTileHasItsOwnReadableColour(t *testing.T) {
 	taken := map[int]bool{}
 	for _, tile := range allTiles() {
 		c := tileColours[tile]
-		if min(c.cell, c.text) < 16 || taken[c.cell] {
+		if min(c.cell, c.text) < 24 || taken[c.cell] {
 			t.Fatalf("%d has %v, which a theme can change or another tile has", tile, c)
 		}
 		taken[c.cell] = true
-		a, b := luminance(c.cell)+0.05, luminance(c.text)+0.05
-		if contrast := max(a, b) / min(a, b); contrast < 4.5 {
+		cell, text := luminance(c.cell)+0.05, luminance(c.text)+0.05
+		if contrast := max(cell, text) / min(cell, text); contrast < 4.5 {
 			t.Errorf("%d has a contrast of %.2f", tile, contrast)
 		}
-		if blackOnConsole(c.cell) && blackOnConsole(c.text) {
-			t.Errorf("%d is black on black on the Linux console", tile)
+		if text < cell && blackOrBlueOnConsole(c.cell) {
+			t.Errorf("%d has dark text on a cell that the Linux console makes black or blue", tile)
 		}
 	}
 }
@@ -917,7 +919,7 @@ func TestLeavingAtABannerLeavesTheBoard(t *testing.T) {
 	if got := Closing(h, terminal(37, 8)); got != won+"------ Game victory ------\n"+line {
 		t.Errorf("in a short window, which can scroll, it leaves\n%s", got)
 	}
-	if got := Closing(h, colourTerminal()); !strings.Contains(got, "┋\x1b[48;5;220;38;5;16m  2048  \x1b[m┋") {
+	if got := Closing(h, colourTerminal()); !strings.Contains(got, "┋\x1b[48;5;220;38;5;232;22m  2048  \x1b[m┋") {
 		t.Errorf("in colour, it leaves %q", got)
 	}
 }

@@ -24,7 +24,7 @@ const (
 	cursorHome   = "\x1b[H"
 	eraseLine    = "\x1b[K"
 	eraseBelow   = "\x1b[J"
-	setColours   = "\x1b[48;5;%d;38;5;%dm" // background, then text
+	setColours   = "\x1b[48;5;%d;38;5;%d;22m" // background, text, then normal intensity (22)
 	resetColours = "\x1b[m"
 )
 
@@ -162,11 +162,12 @@ func (w Window) colourCodes(tile int) (colour, reset string) {
 	return fmt.Sprintf(setColours, c.cell, c.text), resetColours
 }
 
-// colours are entries in the 256-colour table. Themes leave those from 16 up alone, so the contrast is the same
-// on light and dark ones. The Linux console turns dark cells black, so those need white text.
+// colours are entries in the 256-colour table. None is below 24, since popular themes redefine those, and often
+// make 16 orange instead of black. The Linux console turns some cells black or blue, so those need white text.
 type colours struct{ cell, text int }
 
-const black, white = 16, 231
+// The Linux console draws entry 232 as bold black, an unreadable grey, so setColours ends with normal intensity.
+const black, white = 232, 231
 
 // tileColours gives each tile colours of its own. Only the winning tile is gold.
 var tileColours = map[int]colours{
@@ -178,12 +179,12 @@ var tileColours = map[int]colours{
 	64:     {cell: 125, text: white},
 	128:    {cell: 177, text: black},
 	256:    {cell: 62, text: white},
-	512:    {cell: 75, text: black},
+	512:    {cell: 81, text: black},
 	1024:   {cell: 78, text: black},
 	2048:   {cell: 220, text: black},
 	4096:   {cell: 28, text: white},
-	8192:   {cell: 23, text: white},
-	16384:  {cell: 19, text: white},
+	8192:   {cell: 24, text: white},
+	16384:  {cell: 56, text: white},
 	32768:  {cell: 201, text: black},
 	65536:  {cell: 94, text: white},
 	131072: {cell: 240, text: white},
