@@ -1164,6 +1164,21 @@ func TestPipeGetsPlainScreensAndTheClosingLine(t *testing.T) {
 	}
 }
 
+func TestUnreadableInputIsAFailure(t *testing.T) {
+	folder, err := os.Open(t.TempDir())
+	must(t, err)
+	defer folder.Close()
+	out, err := os.Create(os.DevNull)
+	must(t, err)
+	defer out.Close()
+	_, readErr := io.ReadAll(folder)
+	want := fmt.Sprintf("2048: %v\n", readErr)
+	var stderr strings.Builder
+	if status := run(nil, folder, out, &stderr); status != 1 || stderr.String() != want {
+		t.Errorf("status %d and %q, want 1 and %q", status, stderr.String(), want)
+	}
+}
+
 func TestUnwritableClosingLineIsAFailure(t *testing.T) {
 	in, keyboard, err := os.Pipe()
 	must(t, err)
@@ -1502,6 +1517,16 @@ func TestReadOnlyFileOrFolderIsRefused(t *testing.T) {
 	p.finish()
 	if message != "Not saved: permission denied" || contents(t, later) != writtenV1 {
 		t.Errorf("mid-game it shows %q, and the file holds %s", message, contents(t, later))
+	}
+}
+
+// A kill could cut short a write into the old file. A hard link to that file shows whether it was written to.
+func TestSavingNeverWritesIntoTheOldFile(t *testing.T) {
+	name, old := fileWith(t, saveV1), filepath.Join(t.TempDir(), "old")
+	must(t, os.Link(name, old))
+	piped(t, "w", "-save", name)
+	if contents(t, old) != saveV1 || resumed(t, name).Game.Moves != 557 {
+		t.Errorf("the old file holds %s, and the new one %s", contents(t, old), contents(t, name))
 	}
 }
 
