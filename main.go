@@ -210,6 +210,7 @@ func (s *session) play() error {
 // prompt draws the screen, and again at each resize, until a key comes. A read cannot be interrupted,
 // so a goroutine reads while prompt waits for signals too. It starts one for each key, since a lasting
 // reader would read on after the key that exits, and could swallow what is typed for the shell.
+// What arrives in one burst with the exit key is still lost, since it is read into the buffer with that key.
 func (s *session) prompt(note string) (Key, error) {
 	var key Key
 	var readErr error
@@ -370,7 +371,7 @@ func (k *keyboard) readEvent() Key {
 		if k.take(startsReply) != "" {
 			k.takeAll(isText)
 		}
-	default: // Esc alone, so Alt with a letter is that letter
+	default: // Esc alone, so Alt with a letter is that letter, except for capital O and P, which start sequences
 	}
 	return keyNone
 }
@@ -380,7 +381,7 @@ func sequenceKey(kind, parameters, last string) Key {
 	if mark, ok := pasteMarks[kind+parameters+last]; ok {
 		return mark
 	}
-	if strings.Trim(parameters, "0123456789;") == "" { // at most Shift or Ctrl, as in ESC [ 1 ; 5 A
+	if strings.Trim(parameters, "0123456789;") == "" { // any modifier passes, such as Ctrl in ESC [ 1 ; 5 A
 		return arrowKeys[last]
 	}
 	return keyNone
